@@ -1,0 +1,24 @@
+"""How Ctrl-C and `max_seconds` reach into a kernel."""
+
+from cpython.exc cimport PyErr_CheckSignals
+
+from contextvars import ContextVar
+from time import perf_counter
+
+deadline = ContextVar("deadline", default=None)  # a perf_counter() reading
+
+
+class OutOfTime(Exception):
+    """The run on this thread has passed its deadline. The engine catches it."""
+
+
+cpdef int poll() except -1:
+    """Raises KeyboardInterrupt or OutOfTime when due.
+
+    Long kernels call this on the calling thread, with the GIL, at least every 0.1 s.
+    """
+    PyErr_CheckSignals()
+    limit = deadline.get()
+    if limit is not None and perf_counter() >= limit:
+        raise OutOfTime
+    return 0

@@ -1,0 +1,20 @@
+"""Optimize black-box functions of bit strings by learning which bits belong together."""
+
+from typing import TYPE_CHECKING
+
+from bism._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from bism.constrained import Constrained as Constrained
+    from bism.measuring import ModelBuild as ModelBuild
+    from bism.measuring import measure as measure
+    from bism.problem import Problem as Problem
+else:
+    __getattr__, __dir__, __all__ = lazy_names(
+        __name__,
+        {
+            "bism.constrained": ["Constrained"],
+            "bism.measuring": ["ModelBuild", "measure"],
+            "bism.problem": ["Problem"],
+        },
+    )

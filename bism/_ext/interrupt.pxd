@@ -1,0 +1,1 @@
+cpdef int poll() except -1

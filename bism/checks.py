@@ -1,0 +1,54 @@
+"""Checks of arguments, with errors that name the argument."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import TypeVar
+
+import numpy as np
+
+MAX_BITS = 1_000_000
+
+Choice = TypeVar("Choice", bound=str)
+
+
+def check_int(name: str, value: object, low: int, high: int | None = None) -> int:
+    """A whole number within bounds. A whole float such as 1e6 counts."""
+    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if not whole or isinstance(value, bool):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    number: int = int(value)  # type: ignore[call-overload]
+    if number < low or (high is not None and number > high):
+        bounds = f"at least {low}" if high is None else f"between {low} and {high:,}"
+        raise ValueError(f"{name} must be {bounds}, not {number}")
+    return number
+
+
+def check_real(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    number = float(value)
+    if not low <= number <= high:
+        raise ValueError(f"{name} must be between {low:g} and {high:g}, not {number:g}")
+    return number
+
+
+def check_flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def check_choice(name: str, value: Choice, choices: Collection[str]) -> Choice:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def check_callable(name: str, value: object) -> None:
+    if not callable(value):
+        raise TypeError(f"{name} must be callable, not {value!r}")
+
+
+def check_n_bits(n_bits: object) -> int:
+    return check_int("n_bits", n_bits, 1, MAX_BITS)

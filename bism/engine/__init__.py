@@ -1,0 +1,1 @@
+"""Ask and tell, the cache, limits and results: what every method shares."""

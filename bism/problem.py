@@ -1,0 +1,46 @@
+"""A function together with its size, its direction and the value to stop at."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from bism.checks import check_callable, check_choice, check_n_bits
+
+Direction: TypeAlias = Literal["maximize", "minimize"]
+Function: TypeAlias = Callable[[Any], Any]
+
+
+def direction_signs(name: str, direction: Direction | Sequence[Direction]) -> list[float]:
+    """For each direction, the factor that makes larger values better."""
+    several = isinstance(direction, Sequence) and not isinstance(direction, str) and direction
+    signs = {"maximize": 1.0, "minimize": -1.0}
+    given: Sequence[Any] = direction if several else [direction]
+    return [signs[check_choice(name, each, signs)] for each in given]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What `solve` takes. Calling a problem calls its function.
+
+    With several objectives, `direction` holds one entry for each, and `target` is an array
+    of points. `function`, `vectorized` and `constraints` are as in `maximize`.
+    """
+
+    function: Function = field(repr=False)
+    n_bits: int
+    direction: Direction | Sequence[Direction]
+    _: KW_ONLY
+    target: ArrayLike | None = None
+    name: str = "problem"
+    vectorized: bool = field(default=False, repr=False)
+    constraints: Function | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        check_callable("function", self.function)
+        check_n_bits(self.n_bits)
+        direction_signs("direction", self.direction)
+
+    def __call__(self, strings: ArrayLike) -> Any:
+        return self.function(strings)

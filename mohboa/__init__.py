@@ -1,0 +1,1 @@
+"""Multiobjective optimization of black-box functions of bit strings."""
