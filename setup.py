@@ -18,6 +18,7 @@ if sys.platform == "win32":
 else:
     # A CFLAGS variable drops Python's -O3. Fused multiply-adds would make runs differ by CPU.
     FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-Werror=implicit-function-declaration"]
+    FLAGS.append("-Wno-unused-const-variable")  # Cython emits docstrings that it may not use
 
 
 def extension(name: str, source: Path) -> Extension:
