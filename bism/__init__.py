@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from bism._lazy import lazy_names
 
 if TYPE_CHECKING:
+    from bism import problems as problems
     from bism.constrained import Constrained as Constrained
     from bism.measuring import ModelBuild as ModelBuild
     from bism.measuring import measure as measure
@@ -16,5 +17,6 @@ else:
             "bism.constrained": ["Constrained"],
             "bism.measuring": ["ModelBuild", "measure"],
             "bism.problem": ["Problem"],
+            "bism.problems": ["problems"],
         },
     )

@@ -1,0 +1,174 @@
+"""Objectives given by data: weighted clauses, weighted edges and knapsacks.
+
+Terms are evaluated 64 at a time. Table look-ups, each on a few bits of the string, give a word
+with one bit per term, and sixteen more look-ups give the weight of that word.
+"""
+
+cimport cython
+from libc.stdint cimport int64_t, uint8_t
+
+from bism._ext.bits cimport count_ones, word, words_for
+from bism._ext.objective cimport Objective
+
+import numpy as np
+
+from bism.strings import pack_strings
+
+
+cdef object nibble_sums(weights):
+    """For each four of the weights, the sums of their sixteen subsets; 256 sums to a word."""
+    padded = np.zeros(64 * words_for(len(weights)))
+    padded[:len(weights)] = weights
+    return subset_sums(padded.reshape(-1, 4)).reshape(-1, 256)
+
+
+cdef object subset_sums(const double[:, ::1] fours):
+    table = np.zeros((fours.shape[0], 16))
+    cdef double[:, ::1] sums = table
+    cdef Py_ssize_t row, bit, subset
+    for row in range(fours.shape[0]):
+        for bit in range(4):
+            for subset in range(1 << bit):
+                sums[row, (1 << bit) + subset] = sums[row, subset] + fours[row, bit]
+    return table
+
+
+cdef inline double weigh(word members, const double* sums) noexcept nogil:
+    cdef double low = 0, high = 0
+    cdef int i
+    for i in range(8):
+        low += sums[16 * i + ((members >> 4 * i) & 15)]
+        high += sums[16 * (i + 8) + ((members >> 4 * (i + 8)) & 15)]
+    return low + high
+
+
+@cython.final
+cdef class Terms(Objective):
+    """`offset` plus the weights of the terms that are off.
+
+    Term t has the signed, 1-based `literals[ends[t - 1]:ends[t]]`. It is off when none of them
+    holds or, with `parity`, when an even number do. The terms marked in `hard`, unless that is
+    None, make one constraint: minus the number that are off.
+    """
+
+    cdef tuple arguments
+    cdef double offset
+    cdef bint parity
+    cdef int width  # how many bits of the string one look-up reads
+    cdef Py_ssize_t[::1] group_ends  # where the look-ups of each 64 terms end
+    cdef int[::1] positions  # the first bit that each look-up reads
+    cdef word[::1] switched_on  # for each look-up, and each value of its bits
+    cdef const double[:, ::1] sums
+    cdef const word[::1] hard
+
+    def __init__(self, n_bits, literals, ends, weights, offset, parity, hard, /):
+        self.arguments = n_bits, literals, ends, weights, offset, parity, hard
+        self.n_bits, self.n_objectives, self.n_constraints = n_bits, 1, hard is not None
+        self.offset, self.parity = offset, parity
+        if len(weights) != len(ends):
+            raise ValueError("each term needs one weight")
+        self.sums = nibble_sums(weights)
+        if hard is not None:
+            self.hard = pack_strings(hard, "hard", len(ends))[0]
+        # Wide look-ups pay while several literals share one, and the tables stay in the cache.
+        self.width = 4 if n_bits <= 1024 and len(literals) <= 20_000 else 1
+        self.tabulate(np.ascontiguousarray(literals, np.intc), np.ascontiguousarray(ends, np.int64))
+
+    def __reduce__(self):
+        return Terms, self.arguments
+
+    cdef int tabulate(self, const int[::1] literals, const int64_t[::1] ends) except -1:
+        cdef Py_ssize_t[::1] latest = np.full(self.n_bits, -1, np.intp)  # look-up, by position
+        cdef Py_ssize_t term, variable, position, value, i = 0, count = 0, group_start = 0
+        cdef word* entries
+        cdef word holds
+        self.group_ends = np.zeros(words_for(ends.shape[0]), np.intp)
+        self.positions = np.empty(literals.shape[0], np.intc)
+        self.switched_on = np.zeros(literals.shape[0] << self.width, np.uint64)
+        for term in range(ends.shape[0]):
+            if term & 63 == 0:
+                group_start = count
+            while i < min(ends[term], literals.shape[0]):
+                variable = abs(<Py_ssize_t>literals[i]) - 1
+                if not 0 <= variable < self.n_bits:
+                    raise ValueError(f"literal {literals[i]} is out of range")
+                position = variable & -self.width
+                if latest[position] < group_start:
+                    latest[position] = count
+                    self.positions[count] = position
+                    count += 1
+                entries = &self.switched_on[latest[position] << self.width]
+                for value in range(1 << self.width):
+                    holds = ((value >> (variable - position)) & 1) == (literals[i] > 0)
+                    if self.parity:
+                        entries[value] ^= holds << (term & 63)
+                    else:
+                        entries[value] |= holds << (term & 63)
+                i += 1
+            self.group_ends[term >> 6] = count
+        return 0
+
+    cdef inline word group(
+        self, const uint8_t* string, Py_ssize_t start, Py_ssize_t end, int width, bint parity
+    ) noexcept nogil:
+        """Which of 64 terms are on. Called with constants, so that each case gets its own loop."""
+        cdef word on = 0, entry
+        cdef Py_ssize_t i
+        cdef unsigned int position, value
+        for i in range(start, end):
+            position = self.positions[i]
+            value = (string[position >> 3] >> (position & 7)) & ((1 << width) - 1)
+            entry = self.switched_on[(i << width) + value]
+            on = on ^ entry if parity else on | entry
+        return on
+
+    cdef void evaluate(self, const word* string, double* outputs) noexcept nogil:
+        cdef const uint8_t* octets = <const uint8_t*>string
+        cdef Py_ssize_t i, start = 0, end, violated = 0
+        cdef double total = self.offset
+        cdef word on
+        for i in range(self.group_ends.shape[0]):
+            end = self.group_ends[i]
+            if self.width == 4:
+                on = self.group(octets, start, end, 4, self.parity)
+            else:
+                on = self.group(octets, start, end, 1, self.parity)
+            start = end
+            if ~on:
+                total += weigh(~on, &self.sums[i, 0])
+                if self.n_constraints:
+                    violated += count_ones(~on & self.hard[i])
+        outputs[0] = total
+        if self.n_constraints:
+            outputs[1] = -violated
+
+
+@cython.final
+cdef class Linear(Objective):
+    """Output i is `(offsets[i] + weights[i] @ string) / divisors[i]`; constraints come last."""
+
+    cdef tuple arguments
+    cdef const double[:, :, ::1] sums
+    cdef const double[::1] offsets, divisors
+
+    def __init__(self, weights, offsets, divisors, n_constraints, /):
+        self.arguments = weights, offsets, divisors, n_constraints
+        n_outputs, self.n_bits = weights.shape
+        if not 0 <= n_constraints < n_outputs == len(offsets) == len(divisors):
+            raise ValueError("each output needs weights, an offset and a divisor")
+        self.n_objectives, self.n_constraints = n_outputs - n_constraints, n_constraints
+        self.sums = np.stack([nibble_sums(row) for row in weights])
+        self.offsets, self.divisors = np.array(offsets, float), np.array(divisors, float)
+
+    def __reduce__(self):
+        return Linear, self.arguments
+
+    cdef void evaluate(self, const word* string, double* outputs) noexcept nogil:
+        cdef Py_ssize_t output, i
+        cdef double total
+        for output in range(self.sums.shape[0]):
+            total = self.offsets[output]
+            for i in range(self.sums.shape[1]):
+                if string[i]:
+                    total += weigh(string[i], &self.sums[output, i, 0])
+            outputs[output] = total / self.divisors[output]
