@@ -6,6 +6,8 @@ from bism._lazy import lazy_names
 
 if TYPE_CHECKING:
     from bism import problems as problems
+    from bism._ext.popcount import simd_body as simd_body
+    from bism._ext.population import Population as Population
     from bism.constrained import Constrained as Constrained
     from bism.measuring import ModelBuild as ModelBuild
     from bism.measuring import measure as measure
@@ -14,6 +16,8 @@ else:
     __getattr__, __dir__, __all__ = lazy_names(
         __name__,
         {
+            "bism._ext.popcount": ["simd_body"],
+            "bism._ext.population": ["Population"],
             "bism.constrained": ["Constrained"],
             "bism.measuring": ["ModelBuild", "measure"],
             "bism.problem": ["Problem"],

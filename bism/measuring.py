@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import get_ident
 from typing import NamedTuple
+
+MODEL_KINDS = frozenset({"matrix", "partition", "blocks", "structure", "refit"})
 
 
 class ModelBuild(NamedTuple):
@@ -15,20 +18,30 @@ class ModelBuild(NamedTuple):
     peak_bytes: int
 
 
-_open_lists: ContextVar[tuple[list[ModelBuild], ...]] = ContextVar("builds", default=())
+class _Collector(NamedTuple):
+    builds: list[ModelBuild]
+    all_steps: bool
+    thread: int  # a thread may be started with a copy of its parent's context
+
+
+_collectors: ContextVar[tuple[_Collector, ...]] = ContextVar("collectors", default=())
 
 
 @contextmanager
-def measure() -> Iterator[list[ModelBuild]]:
-    """Collects a report of each model that this thread builds inside the block."""
+def measure(*, all_steps: bool = False) -> Iterator[list[ModelBuild]]:
+    """Collects a report of each model that this thread builds inside the block.
+
+    With `all_steps`, it also collects the other steps of a generation, such as sampling.
+    """
     builds: list[ModelBuild] = []
-    token = _open_lists.set((*_open_lists.get(), builds))
+    token = _collectors.set((*_collectors.get(), _Collector(builds, all_steps, get_ident())))
     try:
         yield builds
     finally:
-        _open_lists.reset(token)
+        _collectors.reset(token)
 
 
-def report(build: ModelBuild) -> None:
-    for builds in _open_lists.get():
-        builds.append(build)
+def report(kind: str, seconds: float, bytes_allocated: int, peak_bytes: int) -> None:
+    for builds, all_steps, thread in _collectors.get():
+        if (all_steps or kind in MODEL_KINDS) and thread == get_ident():
+            builds.append(ModelBuild(kind, seconds, bytes_allocated, peak_bytes))

@@ -1,0 +1,204 @@
+"""Bit-packed strings, as every model takes them."""
+
+cimport cython
+
+from bism._ext.bits cimport last_word_mask, words_for
+from bism._ext.interrupt cimport poll
+
+import numpy as np
+
+from bism._ext.bits import unpack
+from bism.checks import MAX_BITS, check_n_bits
+from bism.strings import as_rows, pack_rows
+
+MAX_STRINGS = 100_000_000  # keeps equation 5 exact in float64
+
+cdef object UNFILLED = object()
+
+cdef enum:
+    SLAB_BYTES = 1 << 16  # of an array that needs converting, so that no whole copy is made
+    WORDS_PER_POLL = 1 << 21
+
+
+@cython.final
+cdef class Population:
+    """Strings of 0 and 1, from a (k, n_bits) array, packed 64 bits to a word. It cannot change.
+
+    Indexing and `np.asarray` give the strings back as bool.
+    """
+
+    def __cinit__(self, strings):
+        cdef Population source
+        if strings is not UNFILLED:
+            source = as_population(strings, "strings", Workspace("packing"))
+            self.adopt(source.storage, source.n_bits)
+
+    @staticmethod
+    def from_packed(packed, n_bits):
+        """From a copy of (k, words) uint64 rows, in which bit i is bit i % 64 of word i // 64."""
+        if type(n_bits) is not int or not 1 <= n_bits <= MAX_BITS:
+            n_bits = check_n_bits(n_bits)
+        if not isinstance(packed, np.ndarray) or packed.dtype != np.uint64:
+            raise TypeError("packed must be an array of uint64")
+        if packed.shape[1:] != (words_for(n_bits),):
+            raise ValueError(f"packed must have shape (k, {words_for(n_bits)}), not {packed.shape}")
+        check_size("packed", len(packed), n_bits, MAX_BITS)
+        cdef Population population = Population.__new__(Population, UNFILLED)
+        population.adopt(np.array(packed, order="C"), n_bits)
+        cdef Py_ssize_t row
+        cdef word last_words = 0
+        for row in range(population.n_strings):
+            last_words |= population.rows[(row + 1) * population.n_words - 1]
+        if last_words & ~last_word_mask(n_bits):
+            raise ValueError(f"packed has ones past bit {n_bits - 1}")
+        return population
+
+    cdef int adopt(self, object packed, Py_ssize_t n_bits) except -1:
+        cdef const word[:, ::1] view = packed
+        self.storage, self.rows = packed, &view[0, 0]
+        self.n_strings, self.n_words, self.n_bits = view.shape[0], view.shape[1], n_bits
+        return 0
+
+    cdef word* columns(self, Workspace workspace) except NULL:
+        cdef Py_ssize_t height = words_for(self.n_strings), start = 0, stop
+        cdef word* columns = <word*>workspace.take(self.n_bits * height, sizeof(word))
+        while start < height:
+            stop = min(height, start + 1 + WORDS_PER_POLL // self.n_bits)
+            with nogil:
+                transpose_range(self.rows, self.n_strings, self.n_bits, columns, start, stop)
+            poll()
+            start = stop
+        return columns
+
+    @property
+    def shape(self):
+        return self.n_strings, self.n_bits
+
+    @property
+    def packed(self):
+        """A read-only (k, words) array of uint64."""
+        return np.asarray(memoryview(self.storage).toreadonly())
+
+    def __len__(self):
+        return self.n_strings
+
+    def __getitem__(self, key):
+        if isinstance(key, tuple):
+            return self.__array__()[key]
+        rows = self.storage[key]
+        bits = unpack(np.ascontiguousarray(rows).reshape(-1, self.n_words), self.n_bits)
+        return bits.reshape(*rows.shape[:rows.ndim - 1], self.n_bits)
+
+    def __array__(self, dtype=None, copy=None):
+        if copy is False:
+            raise ValueError("a Population cannot be unpacked without a copy")
+        return np.asarray(unpack(self.storage, self.n_bits), dtype)
+
+    def __eq__(self, other):
+        if not isinstance(other, Population):
+            return NotImplemented
+        return self.n_bits == other.n_bits and np.array_equal(self.storage, other.packed)
+
+    def __hash__(self):
+        return hash((self.n_bits, self.storage.tobytes()))
+
+    def __reduce__(self):
+        return _restore, (self.storage.tobytes(), self.n_bits)
+
+    def __repr__(self):
+        return f"<Population of {self.n_strings} strings of {self.n_bits} bits>"
+
+
+def _restore(data, n_bits):
+    rows = np.frombuffer(data, np.uint64).reshape(-1, words_for(n_bits))
+    return Population.from_packed(rows, n_bits)
+
+
+cdef int check_size(str name, n_strings, n_bits, max_bits) except -1:
+    if not 1 <= n_strings <= MAX_STRINGS:
+        raise ValueError(f"{name} must hold 1 to {MAX_STRINGS:,} strings, not {n_strings:,}")
+    if n_bits > max_bits:
+        raise ValueError(f"{name} has strings of {n_bits:,} bits, over the limit of {max_bits:,}")
+    return 0
+
+
+cpdef Population as_population(
+    object strings, str name, Workspace workspace, object n_bits=None, object max_bits=None
+):
+    """Checks an argument and packs it if need be, counting the bytes in `workspace`."""
+    if workspace is None:
+        raise TypeError("workspace must be a Workspace")
+    max_bits = max_bits or MAX_BITS
+    if isinstance(strings, Population):
+        if n_bits is not None and n_bits != strings.n_bits:
+            raise ValueError(f"{name} must have shape (k, {n_bits}), not {strings.shape}")
+        check_size(name, 1, strings.n_bits, max_bits)
+        return strings
+    rows = as_rows(strings, name, n_bits)
+    n_strings, n_bits = rows.shape
+    check_size(name, n_strings, n_bits, max_bits)
+    converted = rows.nbytes if rows is not strings and rows.flags.owndata else 0
+    workspace.add_bytes(converted)
+    packed = workspace.array((n_strings, words_for(n_bits)), np.uint64)
+    direct = rows.itemsize == 1 and rows.flags.c_contiguous
+    height = min(n_strings, 1 + (8 * WORDS_PER_POLL if direct else SLAB_BYTES) // n_bits)
+    scratch = None if direct else workspace.array((height, n_bits), np.bool_)
+    for start in range(0, n_strings, height):
+        slab = rows[start:start + height]
+        pack_rows(slab if direct else as_bools(slab, scratch), name, packed[start:start + height])
+        poll()
+    workspace.add_bytes(-converted - (0 if direct else scratch.nbytes))
+    cdef Population population = Population.__new__(Population, UNFILLED)
+    population.adopt(packed, n_bits)
+    return population
+
+
+cdef object as_bools(slab, scratch):
+    """The slab in `scratch`, or unchanged if it holds a value for `pack_rows` to name."""
+    bits = scratch[:len(slab)]
+    n_zeros = np.count_nonzero(np.equal(slab, False, out=bits))
+    n_ones = np.count_nonzero(np.equal(slab, True, out=bits))
+    return bits if n_zeros + n_ones == bits.size else slab
+
+
+cdef inline void swap_corners(word* block, int size, word mask) noexcept nogil:
+    cdef int square, row
+    cdef word difference
+    cdef word* top
+    for square in range(32 // size):
+        top = block + 2 * size * square
+        for row in range(size):
+            difference = ((top[row] >> size) ^ top[row + size]) & mask
+            top[row] ^= difference << size
+            top[row + size] ^= difference
+
+
+cdef void transpose_range(
+    const word* rows,
+    Py_ssize_t n_rows,
+    Py_ssize_t n_columns,
+    word* columns,
+    Py_ssize_t start,
+    Py_ssize_t stop,
+) noexcept nogil:
+    """Words [start, stop) of each column, a square of 64 by 64 bits at a time."""
+    cdef word block[64]
+    cdef Py_ssize_t width = words_for(n_columns), height = words_for(n_rows), down, across, i
+    for down in range(start, stop):
+        for across in range(width):
+            for i in range(64):
+                block[i] = rows[(64 * down + i) * width + across] if 64 * down + i < n_rows else 0
+            swap_corners(block, 32, 0x00000000FFFFFFFFULL)
+            swap_corners(block, 16, 0x0000FFFF0000FFFFULL)
+            swap_corners(block, 8, 0x00FF00FF00FF00FFULL)
+            swap_corners(block, 4, 0x0F0F0F0F0F0F0F0FULL)
+            swap_corners(block, 2, 0x3333333333333333ULL)
+            swap_corners(block, 1, 0x5555555555555555ULL)
+            for i in range(min(64, n_columns - 64 * across)):
+                columns[(64 * across + i) * height + down] = block[i]
+
+
+cdef void transpose(
+    const word* rows, Py_ssize_t n_rows, Py_ssize_t n_columns, word* columns
+) noexcept nogil:
+    transpose_range(rows, n_rows, n_columns, columns, 0, words_for(n_rows))
