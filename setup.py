@@ -25,9 +25,9 @@ def extension(name: str, source: Path) -> Extension:
     own_declarations = Path(*name.split(".")).with_suffix(".pxd")
     # Cython misses a change to a module's own .pxd, because it lies in another folder.
     generated = GENERATED / source.with_suffix(".c")
-    if own_declarations.exists() and generated.exists():
-        if own_declarations.stat().st_mtime > generated.stat().st_mtime:
-            generated.unlink()
+    both_exist = own_declarations.exists() and generated.exists()
+    if both_exist and own_declarations.stat().st_mtime > generated.stat().st_mtime:
+        generated.unlink()
     return Extension(
         name,
         [source.as_posix()],

@@ -8,7 +8,12 @@ if TYPE_CHECKING:
     from bism import problems as problems
     from bism._ext.popcount import simd_body as simd_body
     from bism._ext.population import Population as Population
+    from bism.api import maximize as maximize
+    from bism.api import minimize as minimize
+    from bism.api import solve as solve
     from bism.constrained import Constrained as Constrained
+    from bism.engine.optimizer import last_result as last_result
+    from bism.engine.result import Result as Result
     from bism.measuring import ModelBuild as ModelBuild
     from bism.measuring import measure as measure
     from bism.problem import Problem as Problem
@@ -18,7 +23,10 @@ else:
         {
             "bism._ext.popcount": ["simd_body"],
             "bism._ext.population": ["Population"],
+            "bism.api": ["maximize", "minimize", "solve"],
             "bism.constrained": ["Constrained"],
+            "bism.engine.optimizer": ["last_result"],
+            "bism.engine.result": ["Result"],
             "bism.measuring": ["ModelBuild", "measure"],
             "bism.problem": ["Problem"],
             "bism.problems": ["problems"],

@@ -1,1 +1,23 @@
 """Multiobjective optimization of black-box functions of bit strings."""
+
+from typing import TYPE_CHECKING
+
+from bism._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from bism.constrained import Constrained as Constrained
+    from bism.engine.optimizer import last_result as last_result
+    from bism.problem import Problem as Problem
+    from mohboa import problems as problems
+    from mohboa.result import Result as Result
+else:
+    __getattr__, __dir__, __all__ = lazy_names(
+        __name__,
+        {
+            "bism.constrained": ["Constrained"],
+            "bism.engine.optimizer": ["last_result"],
+            "bism.problem": ["Problem"],
+            "mohboa.problems": ["problems"],
+            "mohboa.result": ["Result"],
+        },
+    )

@@ -1,0 +1,184 @@
+"""Gives strings out, takes their values back, counts, and says when to stop."""
+
+cimport cython
+from cpython.pyport cimport PY_SSIZE_T_MAX
+
+from bism._ext.bits cimport word
+from bism._ext.engine.standings cimport Standings
+from bism._ext.engine.trial cimport MIGRANT, strings_of, trials_from
+from bism._ext.interrupt cimport poll
+from bism._ext.vector cimport Vector, real_vector
+
+
+@cython.final
+cdef class Ledger:
+    def __init__(self, Sequence sequence, dtype):
+        self.sequence, self.dtype, self.n_bits = sequence, dtype, sequence.search.n_bits
+        self.max_evaluations = self.patience = PY_SSIZE_T_MAX
+        self.asked = {}
+
+    @property
+    def rejected(self):
+        return self.sequence.rejected
+
+    @property
+    def stop_reason(self):
+        if self.sequence.standings.reached:
+            return "target"
+        if self.evaluations >= self.max_evaluations:
+            return "max_evaluations"
+        if not self.sequence.n_awaited and self.sequence.dry:
+            return "exhausted"
+        if self.must_stop() or (not self.sequence.n_awaited and self.sequence.search.finished):
+            return "stalled"
+        return None
+
+    def aim_at(self, const double[:, :] points):
+        """Sets the target, as points in the user's own signs, or None."""
+        cdef Vector target = real_vector()
+        cdef Py_ssize_t row, i
+        if points is None:
+            self.sequence.standings.aim_at(None, 0)
+            return
+        self.sequence.outputs.expect_objectives(points.shape[1], "target has")
+        for row in range(points.shape[0]):
+            for i in range(points.shape[1]):
+                target.push_real(points[row, i] * self.sequence.outputs.sign(i))
+        self.sequence.standings.aim_at(target, points.shape[1])
+
+    def standings(self):
+        """The standings with every finished trial, those that came out of turn included."""
+        cdef Standings standings = self.sequence.standings
+        cdef Trial trial
+        early = [trial for trial in self.sequence.unjudged if trial.done]
+        # A mean that reached the target is reported as it stood then.
+        if early and not (standings.reached and standings.leaders is not None):
+            standings = standings.copy()
+            for trial in early:
+                standings.judged += 1
+                standings.judge(trial)
+        return standings
+
+    cdef bint must_stop(self) noexcept:
+        cdef Standings standings = self.sequence.standings
+        return standings.reached or standings.judged - standings.improved_at >= self.patience
+
+    def look_ahead(self):
+        """Runs the search up to its next string, so that `stop_reason` is up to date."""
+        self.prepare(min(1, self.max_evaluations - self.evaluations - self.n_out))
+
+    cdef int prepare(self, Py_ssize_t count) except -1:
+        """Advances no further than it must, so that limits cannot steer the search."""
+        cdef Py_ssize_t serial = self.sequence.serial, steps = 0
+        while len(self.sequence.ready) < count and not self.must_stop():
+            if not self.sequence.advance():
+                break
+            steps += 1
+            if steps % 32 == 0 or self.sequence.serial - serial > 32 or self.sequence.search.busy:
+                serial = self.sequence.serial
+                poll()
+        return 0
+
+    cpdef list take(self, Py_ssize_t most):
+        """The next trials, at most `most`. Each must be settled or released."""
+        most = min(most, self.max_evaluations - self.evaluations - self.n_out)
+        self.prepare(most)
+        if self.must_stop():
+            return []
+        ready = self.sequence.ready
+        cdef list trials = [ready.popleft() for _ in range(min(most, len(ready)))]
+        self.n_out += len(trials)
+        return trials
+
+    cpdef release(self, list trials):
+        """Takes back those of the trials that have no value, to give them out again first."""
+        cdef Trial trial
+        for trial in reversed(trials):
+            if not trial.done:
+                self.sequence.ready.appendleft(trial)
+                self.n_out -= 1
+
+    cdef int record(self, Trial trial, const double* answer, Py_ssize_t size) except -1:
+        self.sequence.outputs.fill(trial, answer, size)
+        self.n_out -= 1
+        self.evaluations += 1
+        self.sequence.standings.judged += trial.origin == MIGRANT
+        return self.sequence.finish(trial)
+
+    cpdef settle(self, Trial trial, object value):
+        """Gives a taken trial what the function returned for it. NaN is a failure."""
+        cdef Vector answer = self.sequence.outputs.read(value)
+        self.record(trial, answer.reals, answer.size)
+
+    cpdef settle_many(self, list trials, object values):
+        """The same for what a vectorized function returned."""
+        cdef list answers = self.sequence.outputs.read_many(values, len(trials))
+        cdef Vector answer
+        cdef Py_ssize_t row
+        for row in range(len(trials)):
+            answer = answers[row]
+            self.record(trials[row], answer.reals, answer.size)
+
+    def ask(self, Py_ssize_t most, bint wait):
+        cdef list trials = self.take(most)
+        cdef Trial trial
+        try:
+            while (
+                not wait and len(trials) < most and self.stop_reason is None
+                and self.evaluations + self.n_out < self.max_evaluations
+            ):
+                trial = self.sequence.improvise()
+                if trial is None:
+                    break
+                trials.append(trial)
+                self.n_out += 1
+        except BaseException:
+            self.release(trials)
+            raise
+        for trial in trials:
+            self.asked.setdefault(trial.packed, []).append(trial)
+        return strings_of(trials, self.n_bits, self.dtype)
+
+    def withdraw(self):
+        """Takes back all that `ask` gave out."""
+        trials = [trial for waiting in self.asked.values() for trial in waiting]
+        self.release(sorted(trials, key=serial_of))
+        self.asked = {}
+
+    def tell(self, const word[:, ::1] strings, values):
+        """Changes nothing if a value is refused or the constraints raise."""
+        cdef Sequence sequence = self.sequence
+        cdef list waiting, told = trials_from(strings, self.n_bits)
+        cdef list answers = sequence.outputs.read_many(values, len(told))
+        cdef Py_ssize_t row
+        cdef Vector answer
+        cdef Trial trial, known
+        if sequence.screen is not None:
+            unasked = [trial for trial in told if trial.packed not in self.asked]
+            sequence.screen.run(unasked, self.n_bits, sequence.outputs)
+        for row in range(len(told)):
+            trial, answer = told[row], answers[row]
+            packed = trial.packed
+            waiting = self.asked.get(packed)
+            if waiting is not None:
+                known = waiting.pop(0)
+                if not waiting:
+                    del self.asked[packed]
+                self.record(known, answer.reals, answer.size)
+                continue
+            trial.fingerprint()
+            known = sequence.pending.get(trial.key)
+            if known is not None and not known.done and known in sequence.ready:
+                sequence.ready.remove(known)
+                sequence.outputs.fill(known, answer.reals, answer.size)
+                sequence.finish(known)
+                self.migrants += 1
+            elif known is None and not (sequence.cache is not None and sequence.cache.holds(trial)):
+                sequence.outputs.fill(trial, answer.reals, answer.size)
+                trial.origin, trial.done = MIGRANT, True
+                sequence.immigrate(trial)
+                self.migrants += 1
+
+
+def serial_of(Trial trial):
+    return trial.serial

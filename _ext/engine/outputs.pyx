@@ -1,0 +1,200 @@
+"""From whatever a user's function returns to a trial's outputs, or to a clear error.
+
+An answer is a vector of the objectives and then the costly constraints, as the user gave them.
+An empty one is a failed evaluation.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, isnan
+from libc.string cimport memcpy
+
+from bism._ext.vector cimport real_vector
+
+import numpy as np
+
+from bism.constrained import Constrained
+
+cdef enum:
+    MOST_OBJECTIVES = 1000
+    MOST_CONSTRAINTS = 8  # more are kept as one: minus their total violation
+
+cdef tuple NUMBERS = (float, int, np.integer, np.floating)
+
+
+@cython.final
+cdef class Outputs:
+    """`signs` holds 1 or -1 for each objective, or one for all."""
+
+    def __init__(self, list signs, bint several):
+        self.signs, self.scratch, self.several = real_vector(), real_vector(), several
+        for sign in signs:
+            self.signs.push_real(sign)
+        self.n_objectives = len(signs) if len(signs) > 1 or not several else 0
+        self.n_cheap = self.n_costly = -1
+
+    cdef Vector read(self, object value):
+        cdef Vector answer, constraints = None
+        cdef Py_ssize_t i
+        if isinstance(value, tuple) and isinstance(value, Constrained):
+            constraints = numbers(value[1], "Constrained.constraints")
+            value = value[0]
+        answer = numbers(value, "the function")
+        if answer.size == 1 and isnan(answer.reals[0]):
+            return real_vector()
+        self.expect_objectives(answer.size, "the function returned")
+        if constraints is not None:
+            self.expect_costly(constraints.size)
+            for i in range(constraints.size):
+                answer.push_real(constraints.reals[i])
+        return answer
+
+    cdef list read_many(self, object values, Py_ssize_t count):
+        """One answer for each of `count` strings."""
+        cdef Py_ssize_t row
+        if isinstance(values, list) and len(values) == count:
+            return [self.read(value) for value in values]
+        if isinstance(values, Constrained):
+            objectives = table(values[0], count, "the function")
+            constraints = table(values[1], count, "Constrained.constraints")
+            self.expect_costly(constraints.shape[1])
+            whole = np.concatenate((objectives, constraints), axis=1)
+        elif isinstance(values, tuple) and len(values) == count:
+            return [self.read(value) for value in values]
+        else:
+            whole = objectives = table(values, count, "the function")
+        if not count or (self.several and objectives.shape[1] == 1 and np.isnan(objectives).all()):
+            return [real_vector() for row in range(count)]
+        self.expect_objectives(objectives.shape[1], "the function returned")
+        cdef const double[:, ::1] rows = np.ascontiguousarray(whole)
+        return [vector_of(&rows[row, 0], rows.shape[1]) for row in range(count)]
+
+    cdef int expect_objectives(self, Py_ssize_t count, str source) except -1:
+        if count == self.n_objectives and (count > 1 or not self.several):
+            return 0
+        if not self.several:
+            raise ValueError(
+                f"{source} {count} values for one string, but bism takes one objective; "
+                "use mohboa for several"
+            )
+        if count < 2:
+            raise ValueError(
+                f"{source} {'a scalar' if count else 'no value'} for one string, but mohboa "
+                "needs one value per objective, and at least two; use bism for one objective"
+            )
+        if self.n_objectives:
+            raise ValueError(
+                f"{source} {count} values, but the number of objectives is {self.n_objectives}, "
+                "from the directions, the target or earlier values; it may not vary"
+            )
+        if count > MOST_OBJECTIVES:
+            raise ValueError(f"{source} {count} values; the limit is {MOST_OBJECTIVES} objectives")
+        self.n_objectives = count
+        return 0
+
+    cdef int expect_costly(self, Py_ssize_t count) except -1:
+        self.n_costly = same_count(self.n_costly, count, "Constrained.constraints held")
+        return 0
+
+    cdef int fill(self, Trial trial, const double* answer, Py_ssize_t size) except -1:
+        """Puts an answer behind the trial's cheap constraints."""
+        cdef Py_ssize_t i, first = trial.n_cheap, count = self.n_objectives
+        self.scratch.reserve(first + size)
+        cdef double* row = self.scratch.reals
+        memcpy(row, trial.outputs, 8 * first)
+        for i in range(size):
+            if isnan(answer[i]):
+                size = 0
+                break
+            row[first + i] = answer[i] * self.sign(i) if i < count else answer[i]
+        if not size:
+            return trial.set_outputs(row, first, 0, first)
+        size = first + count + fold(row + first + count, size - count)
+        return trial.set_outputs(row, first, count, size)
+
+    cdef int fill_cheap(self, Trial trial, const double* values, Py_ssize_t size) except -1:
+        """A constraint that is NaN is violated."""
+        cdef Py_ssize_t i
+        self.n_cheap = same_count(self.n_cheap, size, "constraints returned")
+        self.scratch.reserve(size)
+        for i in range(size):
+            self.scratch.reals[i] = -INFINITY if isnan(values[i]) else values[i]
+        size = fold(self.scratch.reals, size)
+        return trial.set_outputs(self.scratch.reals, size, 0, size)
+
+    cdef double sign(self, Py_ssize_t objective) noexcept:
+        return self.signs.reals[objective if self.signs.size > 1 else 0]
+
+
+cdef Py_ssize_t same_count(Py_ssize_t earlier, Py_ssize_t count, str source) except -1:
+    if earlier >= 0 and count != earlier:
+        raise ValueError(f"{source} {count} values, but {earlier} before; the number may not vary")
+    return count
+
+
+cdef Py_ssize_t fold(double* constraints, Py_ssize_t size) noexcept:
+    cdef double total = 0
+    cdef Py_ssize_t i
+    if size <= MOST_CONSTRAINTS:
+        return size
+    for i in range(size):
+        total += min(0, constraints[i])
+    constraints[0] = total
+    return 1
+
+
+cdef Vector vector_of(const double* values, Py_ssize_t size):
+    cdef Vector vector = real_vector(size)
+    memcpy(vector.reals, values, 8 * size)
+    return vector
+
+
+cdef Vector numbers(object value, str source):
+    """A number or a flat sequence of them."""
+    cdef Vector vector = real_vector()
+    cdef const double[::1] flat
+    if isinstance(value, float):
+        vector.push_real(value)
+        return vector
+    for item in value if isinstance(value, (tuple, list)) else (value,):
+        if not isinstance(item, NUMBERS) or isinstance(item, bool):
+            flat = floats(value, source).ravel()
+            return vector_of(&flat[0], flat.shape[0])
+        vector.push_real(item)
+    return vector
+
+
+cdef object table(object values, Py_ssize_t count, str source):
+    """An array with one row for each string."""
+    array = floats(values, source)
+    if array.ndim == 2 and len(array) == count:
+        return array
+    if array.ndim < 2 and (count == 1 or array.shape == (count,)):
+        return array.reshape(count, -1 if count == 1 else 1)
+    raise ValueError(
+        f"the values from {source} must have one entry or row for each of the {count} strings, "
+        f"but have shape {array.shape}"
+    )
+
+
+cdef object floats(object values, str source):
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"the values from {source} are rows of varying length") from error
+    kind = array.dtype.kind
+    if kind == "b":
+        if source != "the function":
+            raise TypeError(
+                f"{source} must give numbers that are >= 0 when feasible, such as limit - load, "
+                "not a bool: False would count as feasible"
+            )
+        if not isinstance(values, bool):
+            raise TypeError(
+                "the function returned a numpy bool, as `x @ x` does on bool strings; "
+                "pass dtype=int or dtype=float to get strings of numbers"
+            )
+    elif kind not in "iuf" and not (
+        kind == "O" and all([hasattr(item, "__float__") for item in array.flat])
+    ):
+        raise TypeError(f"the values from {source} must be real numbers, not {values!r:.80}")
+    return array.astype(np.float64, order="C", copy=False)

@@ -1,0 +1,21 @@
+cimport cython
+
+from bism._ext.engine.sequence cimport Sequence
+from bism._ext.engine.trial cimport Trial
+
+
+@cython.final
+cdef class Ledger:
+    cdef readonly Sequence sequence
+    cdef readonly Py_ssize_t n_bits, evaluations, migrants, n_out
+    cdef public Py_ssize_t max_evaluations, patience
+    cdef public object dtype
+    cdef dict asked  # by packed string, the trials that `ask` gave out
+
+    cdef bint must_stop(self) noexcept
+    cpdef list take(self, Py_ssize_t most)
+    cpdef release(self, list trials)
+    cdef int record(self, Trial trial, const double* answer, Py_ssize_t size) except -1
+    cpdef settle(self, Trial trial, object value)
+    cpdef settle_many(self, list trials, object values)
+    cdef int prepare(self, Py_ssize_t count) except -1

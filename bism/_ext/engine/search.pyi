@@ -1,0 +1,17 @@
+from collections.abc import Callable
+from typing import TypeAlias, final
+
+from typing_extensions import disjoint_base
+
+from bism.strings import Floats, Packed
+
+_Arrays: TypeAlias = tuple[Packed, Floats, Floats]
+
+@disjoint_base
+class Search:
+    @property
+    def n_bits(self) -> int: ...
+
+@final
+class Generations(Search):
+    def __init__(self, n_bits: int, breed: Callable[[_Arrays, _Arrays], Packed | None]) -> None: ...

@@ -1,0 +1,25 @@
+from typing import final
+
+from numpy.typing import ArrayLike
+
+from bism._ext.engine.outputs import Outputs
+from bism._ext.engine.screen import Screen
+from bism._ext.engine.search import Search
+from bism._ext.random import Random
+
+@final
+class Sequence:
+    screen: Screen | None
+    def __init__(
+        self,
+        search: Search,
+        outputs: Outputs,
+        random: Random,
+        noisy: bool,
+        cache_bytes: int,
+        initial: ArrayLike | None,
+    ) -> None: ...
+    @property
+    def search(self) -> Search: ...
+    @property
+    def outputs(self) -> Outputs: ...

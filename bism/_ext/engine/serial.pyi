@@ -1,0 +1,18 @@
+from collections.abc import Callable
+from typing import Any, final
+
+from bism._ext.engine.ledger import Ledger
+
+@final
+class Serial:
+    def __init__(
+        self,
+        ledger: Ledger,
+        function: Callable[[Any], Any],
+        vectorized: bool,
+        skip_errors: bool,
+        by_batch: bool,
+        tick: Callable[[], None] | None,
+    ) -> None: ...
+    def step(self) -> None: ...
+    def close(self) -> None: ...

@@ -1,0 +1,75 @@
+"""What a run gives back."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bism.measuring import ModelBuild
+
+StopReason: TypeAlias = Literal[
+    "target", "max_evaluations", "max_seconds", "stalled", "exhausted", "callback", "interrupted"
+]
+Terms: TypeAlias = dict[tuple[int, ...], float]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class BaseResult:
+    """The fields that results of one objective and of several share."""
+
+    x: NDArray[Any]
+    feasible: bool
+    evaluations: int
+    rejected: int  # strings that the cheap constraints kept from the function
+    migrants: int  # strings told without being asked for; they are not in `evaluations`
+    stop_reason: StopReason | None  # None while the run can go on
+    seconds: float
+    seed: int
+    history: list[tuple[int, float]]  # (evaluations, best value or size of front) at each gain
+    blocks: list[list[int]] | None
+    model_builds: list[ModelBuild]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields as plain lists, dicts and numbers, with `x` as 0 and 1."""
+        plain = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        return plain | {"x": self.x.astype(np.uint8).tolist()}
+
+    def _describe(self, headline: str, *lines: str) -> str:
+        rejected = f", {self.rejected:,} rejected" if self.rejected else ""
+        return "\n".join(
+            [
+                headline + ("" if self.feasible else " (infeasible: the least violating string)"),
+                *lines,
+                f"{self.evaluations:,} evaluations{rejected} in {self.seconds:.3g} s, "
+                f"seed {self.seed}, stop reason: {self.stop_reason or 'none yet'}",
+            ]
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(BaseResult):
+    """The best string of a run, with the function's own value for it."""
+
+    fitness: float
+    n_samples: int | None  # with `noisy`, how many values `fitness` is the mean of
+    stderr: float | None
+    terms: Terms | None  # the function as {positions: coefficient}, when that proved exact
+
+    def __repr__(self) -> str:
+        noise = f" +- {self.stderr:.2g} from {self.n_samples} samples" if self.n_samples else ""
+        bits = "".join("01"[bool(bit)] for bit in self.x[:200])
+        more = f"... ({len(self.x):,} bits)" if len(self.x) > len(bits) else ""
+        return self._describe(f"fitness {self.fitness:.15g}{noise}", f"x {bits}{more}")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.tolist()
+    if isinstance(value, ModelBuild):
+        return value._asdict()
+    if isinstance(value, dict):
+        return [[list(bits), coefficient] for bits, coefficient in value.items()]
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value
