@@ -4,15 +4,15 @@ import numpy as np
 
 from bism._ext.functions import OneMax, Traps
 from bism._ext.objective import Objective
-from bism.checks import check_int, check_n_bits
+from bism.checks import check_choice, check_int, check_n_bits
 from bism.problem import Direction, Problem
 from bism.problems.functions import count_blocks, instance_generator, scrambling, trap_scores
 from bism.problems.instances import knapsacks
+from bism.problems.knapsacks import MAX_ITEMS, read_mo_knapsack
+from bism.problems.text import FilePath, open_text
 from bism.strings import Floats
 
-__all__ = ["dec3_invdec3", "knapsack", "onemax_zeromax", "trap5_invtrap5"]
-
-MAX_KNAPSACK_ITEMS = 10_000_000  # items times knapsacks
+__all__ = ["dec3_invdec3", "knapsack", "onemax_zeromax", "read", "trap5_invtrap5"]
 
 
 def _all_maximized(name: str, function: Objective, front: Floats | None = None) -> Problem:
@@ -58,8 +58,16 @@ def knapsack(n_bits: int, n_objectives: int = 2, seed: int = 0) -> Problem:
     Profits and weights are whole numbers from 10 to 100, and a capacity is half the weight.
     """
     n_bits = check_n_bits(n_bits)
-    n_objectives = check_int("n_objectives", n_objectives, 1, MAX_KNAPSACK_ITEMS // n_bits)
+    n_objectives = check_int("n_objectives", n_objectives, 1, MAX_ITEMS // n_bits)
     drawn = instance_generator("seed", seed).integers(10, 101, (2, n_objectives, n_bits))
     profits, weights = drawn.astype(np.float64)
     function = knapsacks(profits, weights, weights.sum(axis=1) // 2)
     return _all_maximized("knapsack", function)
+
+
+def read(path: FilePath, format: str | None = None) -> Problem:
+    """The problem in a plain or compressed file of the one format, "mo-knapsack"."""
+    if format is not None:
+        check_choice("format", format, ["mo-knapsack"])
+    with open_text(path) as text:
+        return read_mo_knapsack(text)

@@ -11,8 +11,11 @@ from bism.problems.functions import (
     scrambling,
     trap,
 )
+from bism.problems.reading import read
+from bism.problems.tables import Table, read_table
 
 __all__ = [
+    "Table",
     "hiff",
     "htrap1",
     "htrap2",
@@ -20,6 +23,8 @@ __all__ = [
     "leading_ones",
     "nk",
     "onemax",
+    "read",
+    "read_table",
     "scrambling",
     "trap",
 ]

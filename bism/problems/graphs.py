@@ -1,0 +1,73 @@
+"""Lists of weighted pairs: Biq Mac's QUBOs, rudy's graphs and P3's spin glasses."""
+
+import math
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bism.checks import MAX_BITS
+from bism.problem import Problem
+from bism.problems.instances import cut_weight, quadratic_form, spin_glass
+from bism.problems.scanning import MAX_TERMS, Header, Numbers, read_body, read_header
+from bism.problems.text import Text
+from bism.strings import Floats
+
+
+def _header(text: Text, layout: str) -> Header:
+    expected = f"the header {layout!r}"
+    header = read_header(text, expected)
+    if len(header.words) != len(layout.split()):
+        raise header.unexpected(expected)
+    return header
+
+
+def _pairs(
+    text: Text, n_bits: int, count: int, first: int, what: str
+) -> tuple[Numbers, NDArray[np.intc], Floats]:
+    """Rows 'i j weight' whose indices start at `first`, as 0-based pairs and their weights."""
+    body = read_body(text, 3 * count)
+    rows = body.rows(count, "i j weight", what)
+    body.refuse_more(rows.size, count, what)
+    last = first + n_bits - 1
+    wrong = np.clip(np.rint(rows), first, last) != rows
+    wrong[:, 2] = False
+    body.refuse(wrong, f"index {{}} is out of range: indices are whole, from {first} to {last}")
+    return body, rows[:, :2].astype(np.intc) - np.intc(first), rows[:, 2].copy()
+
+
+def read_qubo(text: Text) -> Problem:
+    header = _header(text, "VARIABLES ENTRIES")
+    n_bits = header.count(0, "the number of variables", 1, MAX_BITS)
+    count = header.count(1, "the number of entries", 0, MAX_TERMS)
+    body, pairs, entries = _pairs(text, n_bits, count, 1, "entries")
+    if (below := np.flatnonzero(pairs[:, 0] > pairs[:, 1])).size:
+        mirrored = np.isin(pairs[below] @ [1, n_bits], pairs @ [n_bits, 1])
+        if mirrored.any():
+            cause = "this entry's mirror image is given too; give one triangle of the matrix"
+            raise body.error(3 * below[mirrored.argmax()], cause)
+    return Problem(quadratic_form(n_bits, pairs, entries), n_bits, "minimize", name=text.name)
+
+
+def read_maxcut(text: Text) -> Problem:
+    header = _header(text, "NODES EDGES")
+    n_bits = header.count(0, "the number of nodes", 1, MAX_BITS)
+    count = header.count(1, "the number of edges", 0, MAX_TERMS)
+    _, pairs, weights = _pairs(text, n_bits, count, 1, "edges")
+    return Problem(cut_weight(n_bits, pairs, weights), n_bits, "maximize", name=text.name)
+
+
+def read_ising(text: Text) -> Problem:
+    header = _header(text, "ENERGY GROUND-STATE-BITS")
+    energy, state = header.number(0, "the energy"), header.words[1]
+    if not re.fullmatch("[01]+", state):
+        raise header.unexpected("an energy and a ground state of 0s and 1s")
+    if len(state) > MAX_BITS:
+        raise header.error(f"the ground state is above the limit of {MAX_BITS:,} spins")
+    count = _header(text, "EDGES").count(0, "the number of edges", 0, MAX_TERMS)
+    _, pairs, couplings = _pairs(text, len(state), count, 0, "edges")
+    function = spin_glass(len(state), pairs, couplings)
+    reached = float(function(np.frombuffer(state.encode(), np.uint8) & 1))
+    # A first line that contradicts itself is a placeholder, and must not stop a run.
+    target = reached if math.isclose(reached, energy, rel_tol=1e-5) else None
+    return Problem(function, len(state), "minimize", target=target, name=text.name)
