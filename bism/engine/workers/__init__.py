@@ -1,0 +1,1 @@
+"""Evaluation away from the calling thread: local processes, executors and Dask."""
