@@ -115,10 +115,10 @@ cdef class Panels:
         Workspace workspace not None,
         Py_ssize_t capacity,
         Py_ssize_t n_words,
-        Py_ssize_t n_threads=1,
+        n_threads=1,
     ):
         self.workspace = workspace
-        self.capacity, self.n_words, self.n_threads = capacity, n_words, n_threads
+        self.capacity, self.n_words, self.n_threads = capacity, n_words, thread_count(n_threads)
         self.stride = whole_panels(capacity)
         self.data = <word*>workspace.take(
             self.stride // PANEL * bism_panel_words(body, n_words) + 8, sizeof(word)
@@ -182,7 +182,7 @@ def shared_ones(
     if masks.shape[1] != columns.shape[1] or not 1 <= masks.shape[1] < 1 << 26:
         raise ValueError("masks and columns must have one length, of 1 to 2**26 - 1 words")
     cdef Workspace workspace = Workspace("counts")
-    cdef Panels panels = Panels(workspace, n_columns, masks.shape[1], thread_count(n_threads))
+    cdef Panels panels = Panels(workspace, n_columns, masks.shape[1], n_threads)
     table = workspace.array((n_masks, panels.stride), "uint32")
     cdef uint32_t[:, ::1] counts = table
     panels.load(&columns[0, 0], NULL, n_columns)

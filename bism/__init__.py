@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from bism.constrained import Constrained as Constrained
     from bism.engine.optimizer import last_result as last_result
     from bism.engine.result import Result as Result
+    from bism.linkage import building_blocks as building_blocks
+    from bism.linkage import partition as partition
+    from bism.linkage import simultaneity_matrix as simultaneity_matrix
     from bism.measuring import ModelBuild as ModelBuild
     from bism.measuring import measure as measure
     from bism.problem import Problem as Problem
@@ -27,6 +30,7 @@ else:
             "bism.constrained": ["Constrained"],
             "bism.engine.optimizer": ["last_result"],
             "bism.engine.result": ["Result"],
+            "bism.linkage": ["building_blocks", "partition", "simultaneity_matrix"],
             "bism.measuring": ["ModelBuild", "measure"],
             "bism.problem": ["Problem"],
             "bism.problems": ["problems"],

@@ -31,10 +31,12 @@ enum { BISM_PANEL = 32 };
 #define BISM_INLINE static inline __attribute__((always_inline))
 #define BISM_TARGET(features) __attribute__((target(features)))
 #define BISM_FLATTEN __attribute__((flatten))
+#define BISM_PIN(vector) __asm__("" : "+x"(vector)) /* or gcc copies it in every round */
 #else
 #define BISM_INLINE static __forceinline
 #define BISM_TARGET(features)
 #define BISM_FLATTEN
+#define BISM_PIN(vector)
 #endif
 #define BISM_ON_POPCNT BISM_TARGET("popcnt")
 #define BISM_ON_AVX2 BISM_TARGET("popcnt,bmi,avx2")
@@ -193,6 +195,8 @@ BISM_INLINE BISM_ON_AVX2 void bism_run_avx2(const uint8_t *picks, ptrdiff_t leng
                                         _mm256_shuffle_epi8(tables[k], _mm256_loadu_si256(x + k)));
             plain[p] = _mm256_add_epi8(plain[p], three);
             shifted[p] = _mm256_add_epi8(shifted[p], _mm256_srli_epi16(three, 4));
+            BISM_PIN(plain[p]);
+            BISM_PIN(shifted[p]);
         }
     }
     /* Modulo 256, the bytes of a lane hold (a + 16 b, c + 16 d) and (b + 16 c, d). */

@@ -16,5 +16,5 @@ def shared_ones(
 @final
 class Panels:
     def __new__(
-        cls, workspace: Workspace, capacity: int, n_words: int, n_threads: int = 1
+        cls, workspace: Workspace, capacity: int, n_words: int, n_threads: int | None = 1
     ) -> Self: ...
