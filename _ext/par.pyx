@@ -9,6 +9,7 @@ from libc.math cimport INFINITY, fabs, isfinite
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy
 
+from bism._ext.forest cimport top_of
 from bism._ext.heap cimport Entry, pop, push
 from bism._ext.interrupt cimport poll
 from bism._ext.popcount cimport active_body
@@ -97,13 +98,6 @@ cdef inline int64_t ordered(double value) noexcept nogil:
     cdef int64_t bits
     memcpy(&bits, &value, sizeof(bits))
     return bits ^ INT64_MAX if bits < 0 else bits
-
-
-cdef inline int top_of(int* tops, int node) noexcept nogil:
-    while tops[node] != node:
-        tops[node] = tops[tops[node]]
-        node = tops[node]
-    return node
 
 
 cdef Node* build_tree(Rows rows) except NULL:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from bism.linkage import simultaneity_matrix as simultaneity_matrix
     from bism.measuring import ModelBuild as ModelBuild
     from bism.measuring import measure as measure
+    from bism.network import Network as Network
+    from bism.network import learn_network as learn_network
     from bism.problem import Problem as Problem
 else:
     __getattr__, __dir__, __all__ = lazy_names(
@@ -32,6 +34,7 @@ else:
             "bism.engine.result": ["Result"],
             "bism.linkage": ["building_blocks", "partition", "simultaneity_matrix"],
             "bism.measuring": ["ModelBuild", "measure"],
+            "bism.network": ["Network", "learn_network"],
             "bism.problem": ["Problem"],
             "bism.problems": ["problems"],
         },

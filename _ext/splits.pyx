@@ -1,0 +1,147 @@
+"""The scores of a leaf's splits: a vectorized bound on all, and table look-ups for the few left."""
+
+cimport cython
+from libc.math cimport fabsf, llround, log2, sqrt
+from libc.string cimport memcpy
+
+from bism._ext.bits cimport get_bit, mix
+from bism._ext.heap cimport Entry, outranks
+from bism._ext.popcount cimport active_body, whole_panels
+from bism._ext.workspace cimport Workspace
+
+
+cdef extern from * nogil:
+    """
+    #include "popcount.h"
+    BISM_WIDEN(bound_splits)
+    """
+    void bound_splits_wide(int body, void* job)
+
+cdef double NATS_PER_UNIT = 0.6931471805599453 / SCORE_UNIT
+cdef double MAX_PENALTY = 1e9  # bits: more than any split of the largest population gains
+
+ctypedef struct BoundJob:
+    const int32_t* tallies
+    float* bounds
+    uint8_t* promising
+    Py_ssize_t stride
+    int zeros, ones
+    float threshold
+
+
+cdef void bound_splits "bound_splits"(void* shared) noexcept nogil:
+    """Bounds n times the mutual information of the bit and each column, in nats.
+
+    A cell of the 2 x 2 table that holds x where e is expected adds x ln(x / e) - x + e, which is
+    at most (x - e)^2 / (e + min(x, e)). All four cells have the same |x - e|.
+    """
+    cdef BoundJob job = (<BoundJob*>shared)[0]
+    cdef int n = job.zeros + job.ones, right
+    cdef float share0 = <float>job.zeros / n, share1 = <float>job.ones / n, rounding = 4e-7 * n
+    cdef float nothing = 0, excess, above, below, a, b, c, d, bound
+    cdef Py_ssize_t column
+    for column in range(job.stride):
+        right = job.tallies[column] + job.tallies[job.stride + column]
+        excess = job.tallies[job.stride + column] - right * share1
+        above = max(excess, nothing)
+        below = above - excess
+        a = 2 * share0 * right - above
+        b = 2 * share1 * right - below
+        c = 2 * share0 * (n - right) - below
+        d = 2 * share1 * (n - right) - above
+        excess = fabsf(excess) + rounding
+        bound = excess * excess * (fabsf((a + b) / (a * b)) + fabsf((c + d) / (c * d)))
+        job.bounds[column] = bound
+        job.promising[column] = (right > 0) & (right < n) & (not bound < job.threshold)
+
+
+cdef void fill_log_factorials(int64_t* table, Py_ssize_t last) noexcept nogil:
+    """Logarithms are sums over prime factors, so that equal ratios get exactly equal scores."""
+    cdef int64_t number, power, multiple, logarithm
+    for number in range(2, last + 1):
+        if not table[number]:
+            logarithm = 2 * llround(log2(number) * (SCORE_UNIT // 2))  # even: the penalty is half
+            power = number
+            while power <= last:
+                multiple = power
+                while multiple <= last:
+                    table[multiple] += logarithm
+                    multiple += power
+                power *= number
+        table[number] += table[number - 1]
+
+
+@cython.final
+cdef class Scorer:
+    """The Bayesian-Dirichlet score with a penalty per leaf, by default log2(n_strings) / 2."""
+
+    def __cinit__(self, Workspace workspace not None, size_t n_strings, size_t n_bits, penalty):
+        if not 0 < n_strings < 1 << 30:
+            raise ValueError(f"n_strings cannot be {n_strings}")
+        self.n_bits, self.stride = n_bits, whole_panels(n_bits)
+        self.bounds = <float*>workspace.take(self.stride, sizeof(float))
+        self.promising = <uint8_t*>workspace.take(self.stride, sizeof(uint8_t))
+        self.log_factorials = <int64_t*>workspace.zeros(n_strings + 2, sizeof(int64_t))
+        with nogil:
+            fill_log_factorials(self.log_factorials, n_strings + 1)
+        if penalty is None:
+            self.penalty = -self.score(n_strings - 1, 0) // 2
+        else:
+            self.penalty = llround(min(<double>penalty, MAX_PENALTY) * SCORE_UNIT)
+
+    cdef uint32_t tie(self, int target, int test) noexcept nogil:
+        return mix(self.seed + (<word>target << 32) + test)
+
+    cdef void shortlist(
+        self,
+        int target,
+        int zeros,
+        int ones,
+        const int32_t* tallies,
+        const word* barred,
+        Shortlist* best,
+    ) noexcept nogil:
+        # With m = a + b, a leaf's score is at most -m H + log(sqrt(8 a b / m) / (m + 1)), if that
+        # root is 1 or more. The last term is at most log(2 / 3), and less in the larger child.
+        cdef int64_t base = self.score(zeros, ones) + self.penalty, gain
+        cdef double n = zeros + ones
+        cdef double larger = sqrt(min(8.0 * min(zeros, ones), n)) / (n / 2 + 1)
+        cdef double slack = log2(larger * 2 / 3) + zeros * log2(zeros / n) + ones * log2(ones / n)
+        cdef double floor = (base - slack * SCORE_UNIT - 0.1 * SCORE_UNIT) * NATS_PER_UNIT
+        cdef BoundJob job = BoundJob(
+            tallies, self.bounds, self.promising, self.stride, zeros, ones, 0.999 * floor
+        )
+        bound_splits_wide(active_body(), &job)
+        cdef Py_ssize_t group, test
+        cdef word eight
+        cdef int a, b
+        best.count = 0
+        for group in range(self.stride // 8):
+            memcpy(&eight, self.promising + 8 * group, 8)
+            while eight:
+                test = 8 * group + (((eight & -eight) * 0x0001020304050607ULL) >> 56)
+                eight &= eight - 1
+                if self.bounds[test] < job.threshold or get_bit(barred, test):
+                    continue
+                a, b = tallies[test], tallies[self.stride + test]
+                gain = self.score(a, b) + self.score(zeros - a, ones - b) - base
+                if gain > 0:
+                    insert(self, best, target, test, gain)
+                    if best.count == KEPT:
+                        job.threshold = 0.999 * (floor + best.gains[KEPT - 1] * NATS_PER_UNIT)
+
+
+cdef inline void insert(
+    Scorer scorer, Shortlist* best, int target, int test, int64_t gain
+) noexcept nogil:
+    cdef int place = best.count
+    cdef Entry new = Entry(gain, scorer.tie(target, test), test)
+    while place and outranks(
+        new, Entry(best.gains[place - 1], scorer.tie(target, best.tests[place - 1]), 0)
+    ):
+        if place < KEPT:
+            best.gains[place], best.tests[place] = best.gains[place - 1], best.tests[place - 1]
+        place -= 1
+    if place < KEPT:
+        best.gains[place], best.tests[place] = gain, test
+        best.count = min(best.count + 1, <int>KEPT)
