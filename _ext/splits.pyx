@@ -21,11 +21,12 @@ cdef double NATS_PER_UNIT = 0.6931471805599453 / SCORE_UNIT
 cdef double MAX_PENALTY = 1e9  # bits: more than any split of the largest population gains
 
 ctypedef struct BoundJob:
-    const int32_t* tallies
+    const int32_t* common  # the tallies of the bit's commoner value
+    const int32_t* rare
     float* bounds
     uint8_t* promising
     Py_ssize_t stride
-    int zeros, ones
+    int n_common, n_rare
     float threshold
 
 
@@ -36,21 +37,21 @@ cdef void bound_splits "bound_splits"(void* shared) noexcept nogil:
     at most (x - e)^2 / (e + min(x, e)). All four cells have the same |x - e|.
     """
     cdef BoundJob job = (<BoundJob*>shared)[0]
-    cdef int n = job.zeros + job.ones, right
-    cdef float share0 = <float>job.zeros / n, share1 = <float>job.ones / n, rounding = 4e-7 * n
-    cdef float nothing = 0, excess, above, below, a, b, c, d, bound
+    cdef int n = job.n_common + job.n_rare, right
+    cdef float share = <float>job.n_rare / n, rounding = 4e-7 * job.n_rare, half = 0.5
+    cdef float twice0 = 2.0 * job.n_common / n, twice1 = 2 * share
+    cdef float excess, gap, above, below, a, b, c, d, bound
     cdef Py_ssize_t column
     for column in range(job.stride):
-        right = job.tallies[column] + job.tallies[job.stride + column]
-        excess = job.tallies[job.stride + column] - right * share1
-        above = max(excess, nothing)
-        below = above - excess
-        a = 2 * share0 * right - above
-        b = 2 * share1 * right - below
-        c = 2 * share0 * (n - right) - below
-        d = 2 * share1 * (n - right) - above
-        excess = fabsf(excess) + rounding
-        bound = excess * excess * (fabsf((a + b) / (a * b)) + fabsf((c + d) / (c * d)))
+        right = job.common[column] + job.rare[column]
+        excess = job.rare[column] - right * share
+        gap = fabsf(excess)
+        above = half * (gap + excess)
+        below = gap - above
+        a, b = twice0 * right - above, twice1 * right - below
+        c, d = twice0 * (n - right) - below, twice1 * (n - right) - above
+        gap += rounding
+        bound = gap * gap * (fabsf((a + b) / (a * b)) + fabsf((c + d) / (c * d)))
         job.bounds[column] = bound
         job.promising[column] = (right > 0) & (right < n) & (not bound < job.threshold)
 
@@ -108,9 +109,11 @@ cdef class Scorer:
         cdef double larger = sqrt(min(8.0 * min(zeros, ones), n)) / (n / 2 + 1)
         cdef double slack = log2(larger * 2 / 3) + zeros * log2(zeros / n) + ones * log2(ones / n)
         cdef double floor = (base - slack * SCORE_UNIT - 0.1 * SCORE_UNIT) * NATS_PER_UNIT
-        cdef BoundJob job = BoundJob(
-            tallies, self.bounds, self.promising, self.stride, zeros, ones, 0.999 * floor
-        )
+        cdef BoundJob job
+        job.common, job.n_common = tallies + self.stride * (zeros < ones), max(zeros, ones)
+        job.rare, job.n_rare = tallies + self.stride * (zeros >= ones), min(zeros, ones)
+        job.bounds, job.promising, job.stride = self.bounds, self.promising, self.stride
+        job.threshold = 0.999 * floor  # this and the tenth of a bit above allow for rounding
         bound_splits_wide(active_body(), &job)
         cdef Py_ssize_t group, test
         cdef word eight
