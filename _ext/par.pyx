@@ -87,8 +87,7 @@ cdef void link_row(int row, double* values, int* joins, double* levels) noexcept
         partner, value = joins[i], values[i]
         if value >= levels[i]:
             value, levels[i], joins[i] = levels[i], value, row
-        if value > values[partner]:
-            values[partner] = value
+        values[partner] = max(values[partner], value)
     for i in range(row):
         partner = joins[i]
         joins[i] = partner + (row - partner) * (levels[i] <= levels[partner])
