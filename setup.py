@@ -1,6 +1,7 @@
 """Builds every Cython source in _ext/ into bism._ext, for the stable ABI."""
 
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -21,13 +22,23 @@ else:
     FLAGS.append("-Wno-unused-const-variable")  # Cython emits docstrings that it may not use
 
 
+def declarations(module: str, text: str, found: set[Path]) -> set[Path]:
+    """The module's own .pxd file, and all that it or `text` cimports, however indirectly."""
+    for name in [module, *re.findall(r"^from (bism\S+) cimport", text, re.MULTILINE)]:
+        path = Path(*name.split(".")).with_suffix(".pxd")
+        if path.exists() and path not in found:
+            found.add(path)
+            declarations(name, path.read_text("utf-8"), found)
+    return found
+
+
 def extension(name: str, source: Path) -> Extension:
-    own_declarations = Path(*name.split(".")).with_suffix(".pxd")
-    # Cython misses a change to a module's own .pxd, because it lies in another folder.
+    # Cython misses changes behind a module's own .pxd, because that lies in another folder.
     generated = GENERATED / source.with_suffix(".c")
-    both_exist = own_declarations.exists() and generated.exists()
-    if both_exist and own_declarations.stat().st_mtime > generated.stat().st_mtime:
-        generated.unlink()
+    if generated.exists():
+        needed = declarations(name, source.read_text("utf-8"), set())
+        if any(path.stat().st_mtime > generated.stat().st_mtime for path in needed):
+            generated.unlink()
     return Extension(
         name,
         [source.as_posix()],
