@@ -35,7 +35,7 @@ def declarations(module: str, text: str, found: set[Path]) -> set[Path]:
 def extension(name: str, source: Path) -> Extension:
     # Cython misses changes behind a module's own .pxd, because that lies in another folder.
     generated = GENERATED / source.with_suffix(".c")
-    if generated.exists():
+    if source.suffix == ".pyx" and generated.exists():
         needed = declarations(name, source.read_text("utf-8"), set())
         if any(path.stat().st_mtime > generated.stat().st_mtime for path in needed):
             generated.unlink()
