@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bism.linkage import simultaneity_matrix as simultaneity_matrix
     from bism.measuring import ModelBuild as ModelBuild
     from bism.measuring import measure as measure
+    from bism.methods.hybrid import Hybrid as Hybrid
     from bism.network import Network as Network
     from bism.network import learn_network as learn_network
     from bism.problem import Problem as Problem
@@ -35,6 +36,7 @@ else:
             "bism.linkage": ["building_blocks", "partition", "simultaneity_matrix"],
             "bism.measuring": ["ModelBuild", "measure"],
             "bism.network": ["Network", "learn_network"],
+            "bism.methods.hybrid": ["Hybrid"],
             "bism.problem": ["Problem"],
             "bism.problems": ["problems"],
         },

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from bism.engine.optimizer import last_result as last_result
     from bism.problem import Problem as Problem
     from mohboa import problems as problems
+    from mohboa.hybrid import Hybrid as Hybrid
     from mohboa.result import Result as Result
 else:
     __getattr__, __dir__, __all__ = lazy_names(
@@ -17,6 +18,7 @@ else:
             "bism.constrained": ["Constrained"],
             "bism.engine.optimizer": ["last_result"],
             "bism.problem": ["Problem"],
+            "mohboa.hybrid": ["Hybrid"],
             "mohboa.problems": ["problems"],
             "mohboa.result": ["Result"],
         },

@@ -5,7 +5,7 @@ from typing import Any
 
 from bism.engine.settings import Options
 
-SHORT_STRING_BITS = 128
+SHORT_STRING_BITS = 1024
 FEW_WORKERS = 8
 STRINGS_PER_WORKER = 4
 

@@ -1,0 +1,247 @@
+"""Searches a polynomial, where a flip costs only the terms that it touches.
+
+A run anneals from a random string. It then takes from the best string so far each independent
+piece that is better there (Whitley's partition crossover), so gains in separate places add up.
+"""
+
+cimport cython
+from libc.math cimport exp, fabs, pow
+from libc.string cimport memcpy
+
+from bism._ext.bits cimport flip_bit, get_bit, words_for
+from bism._ext.engine.trial cimport Trial
+from bism._ext.vector cimport int_vector, real_vector, word_vector
+
+cdef double TOLERANCE = 1e-11  # of the sum of an output's coefficients: the drift of running sums
+cdef double PRICE_STEP = 1.15
+
+
+@cython.final
+cdef class Annealer:
+    def __init__(self, Polynomial model, Vector free_bits, Front front, Random random):
+        cdef Py_ssize_t bit, i, k, n_bits = model.base.n_bits, width = model.width
+        cdef Vector terms
+        self.model, self.free_bits, self.front, self.random = model, free_bits.copy(), front, random
+        self.width, self.first_objective = width, model.base.n_cheap
+        self.n_objectives = model.base.n_objectives
+        self.starts, self.terms = int_vector(1), int_vector()
+        for terms in model.terms_of:
+            for i in range(terms.size):
+                if not model.is_zero(terms.ints[i]):
+                    self.terms.push(terms.ints[i])
+            self.starts.push(self.terms.size)
+        self.flipped, self.slopes = word_vector(words_for(n_bits)), real_vector(n_bits * width)
+        self.lacking, self.lacking_xor = int_vector(model.n_terms()), int_vector(model.n_terms())
+        self.outputs, self.prices = real_vector(width), real_vector(width)
+        self.tolerances, self.point = real_vector(width), real_vector(width)
+        self.component, self.marks = int_vector(), int_vector(n_bits)
+        for k in range(width):
+            self.tolerances.reals[k] = 1e-3 * TOLERANCE * fabs(model.base.outputs[k])
+        for i in range(model.coefficients.size):
+            self.tolerances.reals[i % width] += TOLERANCE * fabs(model.coefficients.reals[i])
+
+    cdef int begin(self, Goal goal, Py_ssize_t sweeps) except -1:
+        """Starts a run, with temperatures and prices scaled to the slopes of a random string."""
+        cdef Py_ssize_t i, k, n_free = self.free_bits.size
+        cdef double* sizes = self.point.reals
+        cdef double scale = 0
+        self.reset()
+        self.random.shuffle(self.free_bits.ints, n_free)
+        for i in range(n_free):
+            if self.random.below(2):
+                self.flip(self.free_bits.ints[i])
+        self.point.zero()
+        for i in range(self.slopes.size):
+            sizes[i % self.width] += fabs(self.slopes.reals[i]) / n_free
+        for k in range(self.n_objectives):
+            scale += goal.weight(k) * sizes[self.first_objective + k]
+        scale = scale or 1
+        for k in range(self.width):
+            self.prices.reals[k] = scale / (sizes[k] or 1)
+        for k in range(self.n_objectives):
+            self.prices.reals[self.first_objective + k] = goal.weight(k)
+        self.goal, self.sweeps_left = goal, sweeps
+        self.temperature = scale * pow(4, -self.random.uniform())
+        self.cooling = pow(4 + 16 * self.random.uniform() ** 2, -1.0 / sweeps)
+        return 0
+
+    cdef bint run(self, Py_ssize_t work) except -1:
+        """Goes on for about this much work. Returns whether the run has ended."""
+        cdef Py_ssize_t w, _sweep, limit = self.work + work
+        while self.sweeps_left:
+            if self.work >= limit:
+                return False
+            self.sweep(self.temperature)
+            self.temperature *= self.cooling
+            self.sweeps_left -= 1
+        for _sweep in range(30):
+            if not self.sweep(0) and self.feasible():
+                break
+        cdef Trial best = self.goal.best_of(self.front.members)
+        self.cross(best.bits)
+        if self.n_objectives > 1:  # the strings between two points of the front fill its gaps
+            best = self.front.members[self.random.below(len(self.front.members))]
+            self.cross(best.bits)
+            self.work += len(self.front.members)
+        return True
+
+    cdef int sweep(self, double temperature) except -1:
+        """Tries each bit once. Returns how many flips were gains."""
+        cdef Py_ssize_t i, k, bit, gains = 0
+        cdef double gain
+        for i in range(self.free_bits.size):
+            bit = self.free_bits.ints[i]
+            gain = self.gain(bit)
+            if gain >= 0 or (
+                gain > -8 * temperature and self.random.uniform() < exp(gain / temperature)
+            ):
+                self.flip(bit)
+                self.offer()
+                gains += gain > 0
+        self.work += self.free_bits.size
+        # Prices swing so that the search keeps crossing each constraint's limit.
+        for k in range(self.width):
+            if not self.first_objective <= k < self.first_objective + self.n_objectives:
+                if self.outputs.reals[k] < -self.tolerances.reals[k]:
+                    self.prices.reals[k] = min(self.prices.reals[k] * PRICE_STEP, 1e100)
+                elif temperature:
+                    self.prices.reals[k] /= PRICE_STEP
+        return gains
+
+    cdef int cross(self, const word* string) except -1:
+        """Copies each piece in which `string` differs, and keeps it unless it is worse."""
+        cdef Vector wanted = word_vector(self.flipped.size)
+        cdef Py_ssize_t i, j, bit
+        cdef double before
+        for i in range(wanted.size):
+            wanted.words[i] = string[i] ^ self.model.base.bits[i]
+        self.marks.zero()
+        for i in range(self.free_bits.size):
+            bit = self.free_bits.ints[i]
+            if self.marks.ints[bit] or get_bit(wanted.words, bit) == get_bit(self.flipped.words, bit):
+                continue
+            self.gather(bit, wanted.words)
+            before = self.score()
+            for j in range(self.component.size):
+                self.flip(self.component.ints[j])
+            self.offer()
+            if self.score() < before:
+                for j in range(self.component.size):
+                    self.flip(self.component.ints[j])
+        return 0
+
+    cdef int gather(self, int first, const word* wanted) except -1:
+        """Collects the differing bits that terms join to `first`."""
+        cdef Py_ssize_t j, done = 0
+        cdef Vector near
+        cdef int bit
+        self.component.size, self.marks.ints[first] = 0, True
+        self.component.push(first)
+        while done < self.component.size:
+            near = self.model.neighbours[self.component.ints[done]]
+            done += 1
+            for j in range(near.size):
+                bit = near.ints[j]
+                if not self.marks.ints[bit] and get_bit(wanted, bit) != get_bit(self.flipped.words, bit):
+                    self.marks.ints[bit] = True
+                    self.component.push(bit)
+        return 0
+
+    cdef int reset(self) except -1:
+        """Goes to the base string, which also clears the drift of the running sums."""
+        cdef Py_ssize_t term, i
+        cdef int* starts = self.model.starts.ints
+        cdef int* bits = self.model.bits.ints
+        self.flipped.zero()
+        self.slopes.zero()
+        self.lacking_xor.zero()
+        memcpy(self.outputs.reals, self.model.base.outputs, 8 * self.width)
+        for term in range(self.lacking.size):
+            self.lacking.ints[term] = starts[term + 1] - starts[term]
+            for i in range(starts[term], starts[term + 1]):
+                self.lacking_xor.ints[term] ^= bits[i]
+            if self.lacking.ints[term] == 1:
+                memcpy(
+                    self.slopes.reals + bits[starts[term]] * self.width,
+                    self.model.coefficients.reals + term * self.width,
+                    8 * self.width,
+                )
+        self.work += self.lacking.size
+        return 0
+
+    cdef void flip(self, Py_ssize_t bit) noexcept:
+        cdef Py_ssize_t i, j, k, term, other, others_lacking, width = self.width
+        cdef int step = 1 - 2 * <int>get_bit(self.flipped.words, bit)
+        cdef int* starts = self.model.starts.ints
+        cdef int* bits = self.model.bits.ints
+        cdef int* lacking = self.lacking.ints
+        cdef int* lacking_xor = self.lacking_xor.ints
+        cdef double* slopes = self.slopes.reals
+        cdef double* coefficients
+        flip_bit(self.flipped.words, bit)
+        for k in range(width):
+            self.outputs.reals[k] += step * slopes[bit * width + k]
+        self.work += self.starts.ints[bit + 1] - self.starts.ints[bit] + 2
+        for i in range(self.starts.ints[bit], self.starts.ints[bit + 1]):
+            term = self.terms.ints[i]
+            others_lacking = lacking[term] - (step > 0)
+            lacking[term] -= step
+            lacking_xor[term] ^= bit
+            coefficients = self.model.coefficients.reals + term * width
+            # A term is in a bit's slope when all its other bits are flipped.
+            if others_lacking == 1:
+                other = lacking_xor[term] ^ (0 if step > 0 else bit)
+                for k in range(width):
+                    slopes[other * width + k] += step * coefficients[k]
+            elif others_lacking == 0:
+                for j in range(starts[term], starts[term + 1]):
+                    if bits[j] != bit:
+                        for k in range(width):
+                            slopes[bits[j] * width + k] += step * coefficients[k]
+
+    cdef double gain(self, Py_ssize_t bit) noexcept:
+        cdef double step = 1 - 2 * <int>get_bit(self.flipped.words, bit)
+        cdef double change, total = 0
+        cdef Py_ssize_t k
+        if self.width == 1:
+            return step * self.slopes.reals[bit]
+        for k in range(self.width):
+            change = step * self.slopes.reals[bit * self.width + k]
+            if not self.first_objective <= k < self.first_objective + self.n_objectives:
+                change = min(0, self.outputs.reals[k] + change) - min(0, self.outputs.reals[k])
+            total += self.prices.reals[k] * change
+        return total
+
+    cdef double score(self) noexcept:
+        cdef double total = 0
+        cdef Py_ssize_t k
+        for k in range(self.width):
+            if self.first_objective <= k < self.first_objective + self.n_objectives:
+                total += self.prices.reals[k] * self.outputs.reals[k]
+            else:
+                total += self.prices.reals[k] * min(0, self.outputs.reals[k])
+        return total
+
+    cdef bint feasible(self) noexcept:
+        cdef Py_ssize_t k
+        for k in range(self.width):
+            if not self.first_objective <= k < self.first_objective + self.n_objectives:
+                if self.outputs.reals[k] < -self.tolerances.reals[k]:
+                    return False
+        return True
+
+    cdef int offer(self) except -1:
+        """Puts the string on the front, as a prediction, if it is clearly new there."""
+        cdef Py_ssize_t k, first = self.first_objective
+        cdef double* point = self.point.reals
+        for k in range(self.n_objectives):
+            point[k] = self.outputs.reals[first + k] - self.tolerances.reals[first + k]
+        if not self.feasible() or self.front.covers(point):
+            return 0
+        cdef Trial trial = self.model.base.blank()
+        for k in range(self.flipped.size):
+            trial.bits[k] ^= self.flipped.words[k]
+        trial.set_outputs(self.outputs.reals + first, 0, self.n_objectives, self.n_objectives)
+        self.front.offer(trial)
+        self.work += 20 + self.flipped.size
+        return 0

@@ -1,0 +1,90 @@
+"""What the hybrid's parts have in common.
+
+A part starts jobs, and a job has one string out at a time, so several jobs keep the window full.
+Jobs are explicit state machines, because generators cannot be pickled.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, isfinite, log
+
+from bism._ext.bits cimport words_for
+from bism._ext.engine.trial cimport new_trial
+from bism._ext.vector cimport real_vector
+
+cdef enum:
+    MOST_POINTS = 10000
+    MOST_SEEDS = 1000
+
+
+@cython.final
+cdef class Commons:
+    """What all parts know. It holds only values that have come back in their turn."""
+
+    def __init__(self, Py_ssize_t n_bits, Random random, bint noisy, builds):
+        self.n_bits, self.n_words = n_bits, words_for(n_bits)
+        self.random, self.noisy, self.builds = random, noisy, builds
+        self.front, self.slopes, self.seeds = Front(MOST_POINTS), Slopes(n_bits), []
+        self.lowest, self.highest, self.first_objective = real_vector(), real_vector(), Goal()
+
+    cdef bint see(self, Trial trial) except -1:
+        """Returns whether the trial is a record."""
+        cdef Py_ssize_t k
+        cdef double value
+        while self.n_objectives < trial.n_objectives:
+            self.lowest.push_real(INFINITY)
+            self.highest.push_real(-INFINITY)
+            self.n_objectives += 1
+        for k in range(trial.n_objectives):
+            value = trial.objectives()[k]
+            if isfinite(value):
+                self.lowest.reals[k] = min(self.lowest.reals[k], value)
+                self.highest.reals[k] = max(self.highest.reals[k], value)
+        return not trial.repeated and self.front.offer(trial)
+
+    cdef int add_seed(self, Trial trial) except -1:
+        if len(self.seeds) >= MOST_SEEDS:
+            del self.seeds[:MOST_SEEDS // 2]
+        self.seeds.append(trial)
+        return 0
+
+    cdef Goal draw_goal(self):
+        """Random weights over the objectives' ranges, one time in four nearly all on one."""
+        if self.n_objectives < 2:
+            return self.first_objective
+        cdef Goal goal = Goal()
+        cdef Py_ssize_t k, favourite = self.random.below(4 * self.n_objectives)
+        cdef double weight, span
+        for k in range(self.n_objectives):
+            if favourite < self.n_objectives:
+                weight = 1 if k == favourite else 1e-4
+            else:
+                weight = 1e-4 - log(1 - self.random.uniform())
+            span = self.highest.reals[k] / 2 - self.lowest.reals[k] / 2
+            goal.weights.push_real(weight / span if span > 0 else weight)
+        return goal
+
+    cdef Trial random_trial(self):
+        cdef Trial trial = new_trial(NULL, self.n_bits)
+        self.random.fill(trial.bits, self.n_bits)
+        return trial
+
+    cdef Trial any_leader(self):
+        return self.front.members[self.random.below(len(self.front.members))]
+
+
+cdef class Job:
+    cdef Trial step(self, Trial outcome):
+        raise NotImplementedError
+
+
+cdef class Part:
+    def __init__(self, Commons commons):
+        self.commons, self.jobs = commons, []
+
+    cdef Job start(self):
+        """A new job, or None if the part has nothing to try now."""
+        raise NotImplementedError
+
+    cdef int follow(self, Trial record) except -1:
+        """Hears of a record that came from elsewhere."""
+        return 0

@@ -1,0 +1,171 @@
+"""A sparse polynomial for each output, in z = x XOR base: a term counts when all its bits flip."""
+
+cimport cython
+from libc.float cimport DBL_EPSILON
+from libc.math cimport fabs
+
+from bism._ext.bits cimport get_bit, lowest_one, words_for
+from bism._ext.vector cimport int_vector, real_vector, word_vector
+
+from itertools import combinations
+
+cdef double ROUNDING = 32 * DBL_EPSILON  # per term, relative to the largest value in the sum
+
+
+@cython.final
+cdef class Polynomial:
+    def __init__(self, Trial base):
+        self.base, self.width = base, base.n_outputs
+        self.starts, self.bits, self.coefficients = int_vector(1), int_vector(), real_vector()
+        self.terms_of = [int_vector() for _ in range(base.n_bits)]
+        self.led_by = [int_vector() for _ in range(base.n_bits)]
+        self.neighbours = [int_vector() for _ in range(base.n_bits)]
+        self.index = {}
+        self.flipped = word_vector(words_for(base.n_bits))
+        self.residuals, self.sizes = real_vector(self.width), real_vector(self.width)
+
+    def terms(self, Py_ssize_t objective):
+        """One objective in the user's own bits, as {positions: coefficient}."""
+        cdef Py_ssize_t term, i, k = self.base.n_cheap + objective
+        cdef double coefficient, size = fabs(self.base.outputs[k])
+        cdef dict sums = {(): self.base.outputs[k]}
+        for term in range(self.n_terms()):
+            coefficient = self.coefficients.reals[term * self.width + k]
+            size = max(size, fabs(coefficient))
+            bits = [
+                self.bits.ints[i] for i in range(self.starts.ints[term], self.starts.ints[term + 1])
+            ]
+            # Where the base has a 1, z is 1 - x.
+            plain = [bit for bit in bits if not get_bit(self.base.bits, bit)]
+            negated = [bit for bit in bits if get_bit(self.base.bits, bit)]
+            for count in range(len(negated) + 1 if coefficient else 0):
+                for chosen in combinations(negated, count):
+                    key = tuple(sorted([*plain, *chosen]))
+                    sums[key] = sums.get(key, 0.0) + (-coefficient if count % 2 else coefficient)
+        noise = ROUNDING * size * 2**self.order
+        kept = sorted([(len(key), key) for key, value in sums.items() if abs(value) > noise])
+        return {key: sums[key] for _, key in kept}
+
+    def components(self):
+        """The sets of bits that no term joins to each other."""
+        cdef Vector others, seen = int_vector(self.base.n_bits)
+        cdef Py_ssize_t i, first
+        cdef list found = []
+        for first in range(self.base.n_bits):
+            if not seen.ints[first]:
+                seen.ints[first], component = True, [first]
+                for bit in component:
+                    others = self.neighbours[bit]
+                    for i in range(others.size):
+                        if not seen.ints[others.ints[i]]:
+                            seen.ints[others.ints[i]] = True
+                            component.append(others.ints[i])
+                found.append(sorted(component))
+        return found
+
+    cdef bint misses(self, Trial trial) noexcept:
+        """Whether the trial is off by more than rounding. Leaves how far in `residuals`."""
+        cdef word* flipped = self.flipped.words
+        cdef double* residuals = self.residuals.reals
+        cdef double* sizes = self.sizes.reals
+        cdef double* coefficients
+        cdef Py_ssize_t w, i, k, n_active = 1
+        cdef Vector led
+        cdef word rest
+        cdef bint missed = False
+        for w in range(self.flipped.size):
+            flipped[w] = trial.bits[w] ^ self.base.bits[w]
+        for k in range(self.width):
+            residuals[k] = trial.outputs[k] - self.base.outputs[k]
+            sizes[k] = max(fabs(trial.outputs[k]), fabs(self.base.outputs[k]))
+        for w in range(self.flipped.size):
+            rest = flipped[w]
+            while rest:
+                led = <Vector>self.led_by[64 * w + lowest_one(rest)]
+                rest &= rest - 1
+                for i in range(led.size):
+                    if self.holds_all(led.ints[i], flipped):
+                        coefficients = self.coefficients.reals + led.ints[i] * self.width
+                        n_active += 1
+                        for k in range(self.width):
+                            residuals[k] -= coefficients[k]
+                            sizes[k] = max(sizes[k], fabs(coefficients[k]))
+        for k in range(self.width):
+            if fabs(residuals[k]) <= ROUNDING * n_active * sizes[k]:
+                residuals[k] = 0
+            else:
+                missed = True
+        return missed
+
+    cdef int fit(self, Trial trial, Vector flips) except -1:
+        """Makes the model exact at this trial, through the term of exactly its flips."""
+        if not self.misses(trial):
+            return 0
+        cdef bytes key = key_of(flips)
+        cdef Py_ssize_t i, j, k, other, shared
+        cdef Py_ssize_t term = self.index[key] if key in self.index else self.add_term(flips, key)
+        cdef Vector others = self.terms_of[flips.ints[0]]
+        cdef double* coefficients = self.coefficients.reals
+        cdef double left
+        for i in range(others.size):
+            other, shared = others.ints[i], 0
+            for j in range(self.starts.ints[other], self.starts.ints[other + 1]):
+                shared += get_bit(self.flipped.words, self.bits.ints[j])
+            # A larger term that was fitted first has probably taken this one's value in.
+            if shared == flips.size and other != term:
+                for k in range(self.width):
+                    left = coefficients[other * self.width + k] - self.residuals.reals[k]
+                    if fabs(left) <= ROUNDING * self.sizes.reals[k]:
+                        coefficients[other * self.width + k] = 0
+        for k in range(self.width):
+            left = coefficients[term * self.width + k] + self.residuals.reals[k]
+            if fabs(left) <= ROUNDING * self.sizes.reals[k]:
+                left = 0
+            coefficients[term * self.width + k] = left
+        self.version += 1
+        return 0
+
+    cdef int add_term(self, Vector flips, bytes key) except -1:
+        cdef Py_ssize_t i, j, term = self.n_terms()
+        cdef Vector others
+        self.index[key] = term
+        self.order = max(self.order, flips.size)
+        self.coefficients.resize((term + 1) * self.width)
+        (<Vector>self.led_by[flips.ints[0]]).push(term)
+        for i in range(flips.size):
+            self.bits.push(flips.ints[i])
+            (<Vector>self.terms_of[flips.ints[i]]).push(term)
+            others = self.neighbours[flips.ints[i]]
+            for j in range(flips.size):
+                if j != i and not others.holds(flips.ints[j]):
+                    others.push(flips.ints[j])
+        self.starts.push(self.bits.size)
+        return term
+
+    cdef bint holds_all(self, Py_ssize_t term, const word* flipped) noexcept:
+        cdef Py_ssize_t i
+        for i in range(self.starts.ints[term] + 1, self.starts.ints[term + 1]):
+            if not get_bit(flipped, self.bits.ints[i]):
+                return False
+        return True
+
+    cdef bint has_term(self, Vector flips) except -1:
+        return key_of(flips) in self.index
+
+    cdef bint is_zero(self, Py_ssize_t term) noexcept:
+        cdef Py_ssize_t k
+        for k in range(self.width):
+            if self.coefficients.reals[term * self.width + k] != 0:
+                return False
+        return True
+
+
+cdef bytes key_of(Vector flips):
+    """Sorts the few bits in place."""
+    cdef Py_ssize_t i, j
+    for i in range(1, flips.size):
+        j = i
+        while j and flips.ints[j - 1] > flips.ints[j]:
+            flips.ints[j - 1], flips.ints[j] = flips.ints[j], flips.ints[j - 1]
+            j -= 1
+    return (<char*>flips.ints)[:flips.size * sizeof(int)]

@@ -1,0 +1,129 @@
+"""Mixing along linkage trees in a population pyramid, after Goldman and Punch's P3."""
+
+cimport cython
+
+from bism._ext.bits cimport word
+from bism._ext.hybrid.climb cimport Climb, new_climb
+from bism._ext.hybrid.goal cimport Goal
+from bism._ext.hybrid.linkage_tree cimport linkage_masks
+from bism._ext.hybrid.part cimport Commons, Job
+from bism._ext.vector cimport Vector
+
+cdef enum:
+    MOST_BYTES = 32 << 20  # of strings, after which the pyramid starts again
+    BYTES_PER_MEMBER = 300  # besides its bits
+    MOST_LEVELS = 24
+    DONORS_TRIED = 64
+
+cdef double GROWTH = 1.05  # of a level between two trees
+
+
+@cython.final
+cdef class Level:
+    cdef list trials
+    cdef Vector masks
+    cdef Py_ssize_t size_at_build
+
+    cdef Vector current_masks(self, Commons commons):
+        if len(self.trials) > GROWTH * self.size_at_build:
+            self.masks, self.size_at_build = linkage_masks(self.trials, commons), len(self.trials)
+        return self.masks
+
+
+@cython.final
+cdef class Mix(Job):
+    """Climbs a string, then takes it up through the levels."""
+
+    cdef Goal goal
+    cdef Climb climb
+    cdef Trial current
+    cdef Level level
+    cdef Vector masks
+    cdef Py_ssize_t height, offset
+    cdef bint improved
+
+    cdef Trial step(self, Trial outcome):
+        cdef Pyramid pyramid = <Pyramid>self.part
+        cdef Trial trial
+        cdef int change
+        if self.climb is not None:
+            trial = pyramid.commons.random_trial() if outcome is None else self.climb.step(outcome)
+            if trial is not None:
+                return trial
+            self.current, self.climb = self.climb.current, None
+        elif outcome is not None:
+            change = self.goal.compare(outcome, self.current)
+            if change >= 0:
+                self.current = outcome
+                self.improved |= change
+        while True:
+            if self.level is not None:
+                trial = self.next_donation(pyramid.commons)
+                if trial is not None:
+                    return trial
+                self.height += 1
+            if self.improved:
+                pyramid.add(self.current, self.height)
+            if self.height >= len(pyramid.levels):
+                return None
+            self.level = pyramid.levels[self.height]
+            self.masks = self.level.current_masks(pyramid.commons)
+            self.offset, self.improved = 0, False
+
+    cdef Trial next_donation(self, Commons commons):
+        """The string with the next cluster copied from a donor that differs there."""
+        cdef list donors = self.level.trials
+        cdef Py_ssize_t i, w, first
+        cdef word difference
+        cdef word* mask
+        cdef word* donor
+        cdef Trial trial
+        while self.offset < self.masks.size:
+            mask = self.masks.words + self.offset
+            self.offset += commons.n_words
+            first = commons.random.below(len(donors))
+            for i in range(min(len(donors), DONORS_TRIED)):
+                donor, difference = (<Trial>donors[(first + i) % len(donors)]).bits, 0
+                for w in range(commons.n_words):
+                    difference |= (donor[w] ^ self.current.bits[w]) & mask[w]
+                if difference:
+                    trial = self.current.blank()
+                    for w in range(commons.n_words):
+                        trial.bits[w] ^= (donor[w] ^ trial.bits[w]) & mask[w]
+                    return trial
+        return None
+
+
+@cython.final
+cdef class Pyramid(Part):
+    def __init__(self, Commons commons):
+        Part.__init__(self, commons)
+        self.levels, self.members = [], set()
+
+    cdef Job start(self):
+        cdef Commons commons = self.commons
+        cdef Mix job = Mix()
+        cdef Trial seed
+        job.goal, job.improved = commons.draw_goal(), True
+        for seed in commons.seeds:
+            self.add(seed, 0)
+        if commons.seeds:
+            job.current = commons.seeds.pop()
+        else:
+            job.climb = new_climb(job.goal, commons.random, None, commons.n_bits, not commons.noisy)
+        return job
+
+    cdef int add(self, Trial trial, Py_ssize_t height) except -1:
+        cdef Level level
+        if trial.key in self.members:
+            return 0
+        if len(self.members) * (8 * self.commons.n_words + BYTES_PER_MEMBER) > MOST_BYTES:
+            self.levels, self.members = [], set()
+        height = min(height, len(self.levels), MOST_LEVELS - 1)
+        if height == len(self.levels):
+            level = Level()
+            level.trials = []
+            self.levels.append(level)
+        (<Level>self.levels[height]).trials.append(trial)
+        self.members.add(trial.key)
+        return 0

@@ -1,0 +1,202 @@
+"""Shares the evaluations out among the hybrid's parts, by what each has shown so far."""
+
+cimport cython
+
+from bism._ext.engine.search cimport Search
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.hierarchy cimport Hierarchy
+from bism._ext.hybrid.marginals cimport Marginals
+from bism._ext.hybrid.part cimport Commons, Job, Part
+from bism._ext.hybrid.pyramid cimport Pyramid
+from bism._ext.hybrid.solver cimport Solver
+from bism._ext.hybrid.surrogate cimport Surrogate
+from bism._ext.hybrid.walk cimport Walk
+from bism._ext.random cimport Random
+from bism._ext.vector cimport Vector, int_vector, real_vector
+
+cdef enum:
+    SOLVER, SURROGATE, HIERARCHY, PYRAMID, MARGINALS, WALK, N_PARTS
+
+PARTS = ("solver", "surrogate", "hierarchy", "pyramid", "marginals", "walk")
+
+cdef enum:
+    # The solver's steps for each string proposed: while learning, and ever after.
+    WORK_PER_PROBE = 2000
+    WORK_PER_STRING = 200
+
+
+@cython.final
+cdef class Scheduler(Search):
+    """`without` names parts to leave out, to measure what each earns."""
+
+    cdef readonly Commons commons
+    cdef readonly list parts
+    cdef readonly Surrogate surrogate
+    cdef Solver solver
+    cdef Hierarchy hierarchy
+    cdef Walk walk
+    cdef Vector enabled, claims, credits
+    cdef list lanes  # the job of each string that is out
+    cdef Vector free_lanes
+    cdef Py_ssize_t proposed, expanded_version
+    cdef list expanded
+
+    def __init__(self, Py_ssize_t n_bits, Random random, Py_ssize_t batch_size, bint noisy,
+                 builds, without=()):
+        commons = self.commons = Commons(n_bits, random, noisy, builds)
+        self.n_bits, self.window = n_bits, batch_size
+        self.surrogate, self.hierarchy = Surrogate(commons), Hierarchy(commons)
+        self.solver, self.walk = Solver(commons, self.surrogate), Walk(commons)
+        self.parts = [
+            self.solver, self.surrogate, self.hierarchy, Pyramid(commons), Marginals(commons),
+            self.walk,
+        ]
+        self.enabled, self.free_lanes, self.lanes = int_vector(), int_vector(), []
+        self.claims, self.credits = real_vector(N_PARTS), real_vector(N_PARTS)
+        for name in PARTS:
+            self.enabled.push(name not in without)
+        self.surrogate.abandoned |= not self.enabled.ints[SURROGATE]
+        self.hierarchy.rounds = not self.enabled.ints[HIERARCHY]
+
+    @property
+    def blocks(self):
+        blocks = self.commons.blocks
+        return None if blocks is None else [list(block) for block in blocks]
+
+    @property
+    def terms(self):
+        """Each objective as a polynomial, if the surrogate has proved exact."""
+        if not self.surrogate.is_exact():
+            return None
+        model = self.surrogate.model
+        if self.expanded_version != model.version + 1:
+            self.expanded = [model.terms(k) for k in range(self.commons.n_objectives)]
+            self.expanded_version = model.version + 1
+        return self.expanded
+
+    cdef void weigh_claims(self) noexcept:
+        cdef double* claims = self.claims.reals
+        cdef double scale = max(self.n_bits, 64)
+        cdef Surrogate surrogate = self.surrogate
+        cdef Hierarchy hierarchy = self.hierarchy
+        cdef Py_ssize_t i
+        self.claims.zero()
+        claims[WALK] = 0.02 + self.freshness(WALK, scale)
+        if self.commons.noisy:
+            claims[MARGINALS] = 20 if self.walk.noise > 0.4 * self.walk.signal else 0.3
+            claims[WALK] = 1 if self.proposed < 20 * scale else 0.2
+            claims[PYRAMID] = min(1, self.proposed / (100 * scale))
+        elif self.walk.peaked:
+            claims[SOLVER] = 1000
+            claims[SURROGATE] = self.surrogate_claim(scale)
+            if hierarchy.groups is not None:
+                claims[HIERARCHY] = 10 / (1.0 + hierarchy.rounds) ** 2
+            elif not hierarchy.rounds:
+                claims[HIERARCHY] = 0 if claims[SURROGATE] > 5 or self.proposed < 8 * scale else 10
+            elif hierarchy.bits_group:
+                claims[HIERARCHY] = 10 / (1.0 + hierarchy.rounds) ** 2
+            if hierarchy.rounds:
+                claims[PYRAMID] = 1
+                claims[MARGINALS] = 0.1 * self.freshness(MARGINALS, 50 * scale)
+        for i in range(N_PARTS):
+            claims[i] *= self.enabled.ints[i]
+
+    cdef double surrogate_claim(self, double scale) noexcept:
+        cdef Surrogate surrogate = self.surrogate
+        if surrogate.abandoned:
+            return 0
+        if surrogate.trusted:
+            return 0.01
+        if surrogate.model is None or surrogate.spent < 3 * scale:
+            return 10
+        if surrogate.model.order <= 2 and surrogate.spent < scale * scale:
+            return 20
+        if 8 * surrogate.weight >= self.n_bits and surrogate.spent < 40 * scale:
+            return 20
+        if not self.hierarchy.rounds or self.hierarchy.bits_group:
+            return 0.1
+        return 10 if surrogate.spent < 300 * scale else 0.1
+
+    cdef double freshness(self, Py_ssize_t index, double horizon) noexcept:
+        """Falls from 1 as the part goes on without a record."""
+        return 1 / (1 + (<Part>self.parts[index]).idle / horizon) ** 2
+
+    cdef list propose(self):
+        self.busy = self.solver.think()
+        if self.busy:
+            return []
+        cdef double* credits = self.credits.reals
+        cdef double* claims = self.claims.reals
+        cdef double total
+        cdef Py_ssize_t i, chosen
+        cdef Job job = None
+        self.weigh_claims()
+        while job is None:
+            chosen = WALK
+            for i in range(N_PARTS):
+                if claims[i] and credits[i] + 1e-9 * claims[i] > credits[chosen]:
+                    chosen = i
+            if self.solver.predictions:
+                chosen = SOLVER
+            job = self.job_of(self.parts[chosen])
+            if job is None:
+                claims[chosen] = 0
+        claims[SOLVER], total = 0, 0
+        for i in range(N_PARTS):
+            total += claims[i]
+        for i in range(N_PARTS if chosen != SOLVER else 0):
+            credits[i] = min(2, max(-2, credits[i] + claims[i] / total - (i == chosen)))
+        return [self.send(job)]
+
+    cdef Job job_of(self, Part part):
+        """Its oldest job with a string ready, or else a new one."""
+        if part.jobs:
+            return part.jobs.pop(0)
+        cdef Job job = part.start()
+        if job is not None:
+            job.part = part
+            job.staged = job.step(None)
+        return None if job is None or job.staged is None else job
+
+    cdef Trial send(self, Job job):
+        cdef Trial trial = job.staged
+        if not self.free_lanes.size:
+            self.free_lanes.push(len(self.lanes))
+            self.lanes.append(None)
+        trial.lane = self.free_lanes.pop_at(self.free_lanes.size - 1)
+        self.lanes[trial.lane] = job
+        self.proposed += 1
+        job.part.spent += 1
+        job.part.idle += 1
+        if job.part is self.surrogate and not self.surrogate.trusted:
+            self.solver.allowance += WORK_PER_PROBE
+        elif self.surrogate.trusted:
+            self.solver.allowance += WORK_PER_STRING
+        return trial
+
+    cdef int absorb(self, Trial trial) except -1:
+        cdef Job job = self.lanes[trial.lane]
+        self.lanes[trial.lane] = None
+        self.free_lanes.push(trial.lane)
+        if self.commons.see(trial):
+            job.part.records += 1
+            job.part.idle = 0
+            self.announce(trial, job.part)
+        job.staged = job.step(trial)
+        if job.staged is not None:
+            job.part.jobs.append(job)
+        return 0
+
+    cdef int welcome(self, Trial trial) except -1:
+        if self.commons.see(trial):
+            self.announce(trial, None)
+        if not trial.failed():
+            self.commons.add_seed(trial)
+        return 0
+
+    cdef int announce(self, Trial record, Part finder) except -1:
+        cdef Part part
+        for part in self.parts:
+            if part is not finder:
+                part.follow(record)
+        return 0

@@ -1,0 +1,112 @@
+"""A running estimate of what each bit adds to each objective and constraint.
+
+It only steers moves: which bits are cheap to flip, and which flip makes room for another.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, isfinite
+from libc.string cimport memcpy
+
+from bism._ext.bits cimport flip_bit, get_bit
+from bism._ext.vector cimport real_vector
+
+cdef enum:
+    LARGEST_MOVE = 8  # to learn from, and to repair with
+
+cdef double FIRST_DOUBT = 1000, LEAST_DOUBT = 1
+
+
+cdef inline double direction(Trial base, Py_ssize_t bit) noexcept:
+    return 1 - 2 * <int>get_bit(base.bits, bit)
+
+
+@cython.final
+cdef class Slopes:
+    def __init__(self, Py_ssize_t n_bits):
+        self.n_bits, self.means, self.doubts = n_bits, real_vector(), real_vector()
+
+    cdef int learn(self, Trial base, Trial trial, Vector flips) except -1:
+        """Shares the surprise in a move among its bits, by doubt: a diagonal Kalman filter."""
+        cdef Py_ssize_t i, k, bit
+        cdef double surprise, total, share
+        cdef double* means
+        cdef double* doubts
+        self.n_outputs = max(self.n_outputs, base.n_outputs, trial.n_outputs)
+        self.means.resize(self.n_outputs * self.n_bits)
+        while self.doubts.size < self.means.size:
+            self.doubts.push_real(FIRST_DOUBT)
+        if flips.size > LARGEST_MOVE:
+            return 0
+        for k in range(min(base.n_outputs, trial.n_outputs)):
+            means, doubts = self.means.reals + k * self.n_bits, self.doubts.reals + k * self.n_bits
+            surprise, total = trial.outputs[k] - base.outputs[k], 0
+            for i in range(flips.size):
+                surprise -= direction(base, flips.ints[i]) * means[flips.ints[i]]
+                total += doubts[flips.ints[i]]
+            for i in range(flips.size if isfinite(surprise) else 0):
+                bit = flips.ints[i]
+                share = doubts[bit] / total
+                means[bit] += direction(base, bit) * share * surprise
+                doubts[bit] = LEAST_DOUBT + (1 - share) * doubts[bit]
+        return 0
+
+    cdef double gain(self, Trial base, Py_ssize_t bit, Goal goal) noexcept:
+        cdef double total = 0
+        cdef Py_ssize_t k
+        for k in range(base.n_objectives if base.n_outputs <= self.n_outputs else 0):
+            total += goal.weight(k) * self.means.reals[(base.n_cheap + k) * self.n_bits + bit]
+        return total * direction(base, bit)
+
+    cdef int repair(self, Trial base, Vector flips, Goal goal, Random random) except -1:
+        """Adds flips until the move looks feasible, each the least loss per violation removed."""
+        if base.n_outputs == base.n_objectives or base.n_outputs > self.n_outputs:
+            return 0
+        cdef Vector outputs = real_vector(base.n_outputs)
+        cdef Py_ssize_t k, bit, chosen, applied = 0
+        cdef double violation, relief, price, lowest
+        # Sometimes only a part of the bits may serve, so that wrong estimates get tested.
+        cdef bint all_serve = random.below(3)
+        memcpy(outputs.reals, base.outputs, 8 * base.n_outputs)
+        while flips.size < LARGEST_MOVE:
+            while applied < flips.size:
+                bit = flips.ints[applied]
+                for k in range(base.n_outputs):
+                    outputs.reals[k] += direction(base, bit) * self.means.reals[k * self.n_bits + bit]
+                applied += 1
+            violation = self.violation_after(base, outputs.reals, -1)
+            chosen, lowest = -1, INFINITY
+            for bit in range(self.n_bits if violation > 0 else 0):
+                relief = violation - self.violation_after(base, outputs.reals, bit)
+                if relief > 0:
+                    price = -self.gain(base, bit, goal) / relief
+                    if price < lowest and not flips.holds(bit) and (all_serve or not random.below(4)):
+                        chosen, lowest = bit, price
+            if chosen < 0:
+                break
+            flips.push(chosen)
+        return 0
+
+    cdef double violation_after(self, Trial base, const double* outputs, Py_ssize_t bit) noexcept:
+        """Of these outputs once `bit` is flipped, or as they are for -1."""
+        cdef double slack, total = 0
+        cdef Py_ssize_t k
+        for k in range(base.n_outputs):
+            if not base.n_cheap <= k < base.n_cheap + base.n_objectives:
+                slack = outputs[k]
+                if bit >= 0:
+                    slack += direction(base, bit) * self.means.reals[k * self.n_bits + bit]
+                total -= min(slack, 0)
+        return total
+
+    cdef Trial loosest(self, Trial base):
+        """The string with every flip that seems to loosen the cheap constraints."""
+        cdef Trial trial = base.blank()
+        cdef Py_ssize_t k, bit
+        cdef double total
+        for bit in range(self.n_bits):
+            total = 0
+            for k in range(min(base.n_cheap, self.n_outputs)):
+                total += self.means.reals[k * self.n_bits + bit]
+            if total * direction(base, bit) > 0:
+                flip_bit(trial.bits, bit)
+        return trial

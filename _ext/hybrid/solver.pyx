@@ -1,0 +1,79 @@
+"""Optimizes the trusted polynomial, and evaluates only what it predicts to be an improvement.
+
+Its work is counted in steps, never in seconds, and is bounded by the evaluations made.
+"""
+
+cimport cython
+
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.part cimport Commons, Job
+from bism._ext.workspace cimport Workspace
+
+from bism.measuring import measure
+
+cdef enum:
+    SLICE = 1 << 20  # steps between two looks at the clock
+    FEWEST_SWEEPS = 4
+
+
+@cython.final
+cdef class Verify(Job):
+    cdef Trial trial
+
+    cdef Trial step(self, Trial outcome):
+        cdef Solver solver = <Solver>self.part
+        if outcome is None:
+            return self.trial
+        solver.n_out -= 1
+        solver.surrogate.check(outcome)
+        return None
+
+
+@cython.final
+cdef class Solver(Part):
+    def __init__(self, Commons commons, Surrogate surrogate):
+        Part.__init__(self, commons)
+        self.surrogate, self.predictions, self.version = surrogate, [], -1
+
+    cdef Job start(self):
+        if not self.predictions:
+            return None
+        cdef Verify job = Verify()
+        job.trial = self.predictions.pop()
+        self.n_out += 1
+        return job
+
+    cdef bint think(self) except -1:
+        """Searches the model for a while, if it may. Returns whether it did."""
+        cdef Trial trial
+        cdef Py_ssize_t sweeps, before
+        if self.work >= self.allowance or self.predictions or self.n_out:
+            return False
+        if not self.surrogate.trusted or self.surrogate.abandoned:
+            return False
+        if self.version != self.surrogate.model.version:
+            self.renew()
+        before = self.annealer.work
+        if not self.running:
+            # Luby-like lengths: a run twice as long comes half as often.
+            self.n_runs += 1
+            sweeps = FEWEST_SWEEPS * min(self.n_runs & -self.n_runs, 1 << 12)
+            self.annealer.begin(self.commons.draw_goal(), sweeps)
+        self.running = not self.annealer.run(SLICE)
+        self.work += self.annealer.work - before
+        if not self.running and self.n_runs % 4 == 0:
+            for trial in self.annealer.front.members:
+                if not trial.done:
+                    trial.done = True
+                    self.predictions.append(trial.blank())
+        return True
+
+    cdef int renew(self) except -1:
+        cdef Commons commons = self.commons
+        cdef Surrogate surrogate = self.surrogate
+        self.version, self.running = surrogate.model.version, False
+        self.annealer = Annealer(
+            surrogate.model, surrogate.free_bits, commons.front.copy(), commons.random
+        )
+        commons.blocks = surrogate.model.components()
+        return 0

@@ -1,0 +1,231 @@
+"""Learns the function exactly, when it is a sum of small terms.
+
+Single flips of a base string give the linear terms. Random probes, heavier while the model is
+right, find strings that it gets wrong, and a hunt turns each into a term. A new term suggests
+others among its neighbours, which cost one evaluation each to test.
+"""
+
+cimport cython
+
+from bism._ext.bits cimport get_bit
+from bism._ext.hybrid.hunt cimport Hunt, comparable, flipped, new_hunt
+from bism._ext.hybrid.part cimport Commons
+from bism._ext.hybrid.polynomial cimport MOST_ORDER, key_of
+from bism._ext.vector cimport counting, int_vector
+
+cdef enum:
+    # In a sum of small terms, random triples are seldom terms. After a curve, nearly all are.
+    TRIPLES_TESTED = 10
+    MOST_TRIPLES_LINKED = 2
+    MOST_TOO_DEEP = 2
+    MOST_TERMS = 200000
+    STREAK_TO_TRUST = 24
+    MOST_NEIGHBOURS_GUESSED = 48
+
+cdef enum Kind:
+    BASE, SINGLE, TRIPLE, GUESS, RANDOM, REFUTATION
+
+cdef double WEIGHT_STEP = 1.06
+cdef double WORTH_GUESSING = 0.15  # hits per guess; a hunt costs about the inverse
+
+
+@cython.final
+cdef class Probe(Job):
+    """Evaluates one set of flips, then hunts until the model has it right."""
+
+    cdef int kind
+    cdef Vector flips
+    cdef Trial trial
+    cdef Hunt hunt
+
+    cdef Trial step(self, Trial outcome):
+        cdef Surrogate surrogate = <Surrogate>self.part
+        if surrogate.abandoned:
+            return None
+        if outcome is None and self.kind != REFUTATION:
+            return self.trial
+        if self.hunt is None and not self.take_first_outcome(surrogate):
+            return None
+        cdef Trial trial
+        while True:
+            if self.hunt is None:
+                if not surrogate.model.misses(self.trial):
+                    break
+                self.hunt, outcome = new_hunt(surrogate.model, self.flips, self.trial), None
+            trial = self.hunt.step(outcome)
+            if trial is not None:
+                return trial
+            if self.hunt.caught:
+                surrogate.add_term(self.hunt.witness, self.hunt.found)
+            elif self.hunt.too_deep or surrogate.model.misses(self.hunt.witness):
+                surrogate.too_deep += self.hunt.too_deep
+                break
+            self.hunt = None
+            if self.flips.size > 4 * surrogate.weight + 8:  # lighter probes are cheaper to hunt in
+                break
+        if self.kind == TRIPLE:
+            surrogate.triples_linked += surrogate.model.has_term(self.flips)
+        surrogate.abandoned |= (
+            surrogate.triples_linked > MOST_TRIPLES_LINKED
+            or surrogate.too_deep > MOST_TOO_DEEP
+            or surrogate.model.n_terms() > MOST_TERMS + surrogate.commons.n_bits
+        )
+        return None
+
+    cdef bint take_first_outcome(self, Surrogate surrogate) except -1:
+        """Returns whether there may be a term to hunt for."""
+        cdef bint usable = comparable(self.trial, surrogate.model)
+        if self.kind == BASE:
+            surrogate.adopt_base(self.trial if usable else surrogate.commons.any_leader())
+        elif self.kind == SINGLE:
+            surrogate.singles_out -= 1
+            if usable:
+                surrogate.model.fit(self.trial, self.flips)
+                surrogate.free_bits.push(self.flips.ints[0])
+        elif self.kind == RANDOM:
+            surrogate.judge_random(self.trial, self.flips.size)
+        elif self.kind == GUESS and self.flips.size == 2 and usable:
+            surrogate.pair_guesses += 1
+            surrogate.pair_hits += surrogate.model.misses(self.trial)
+        return usable and self.kind > SINGLE
+
+
+@cython.final
+cdef class Surrogate(Part):
+    def __init__(self, Commons commons):
+        Part.__init__(self, commons)
+        self.abandoned = commons.noisy
+        self.free_bits, self.refutations, self.guessed = int_vector(), [], set()
+        self.guesses = [[] for _ in range(MOST_ORDER + 1)]
+        self.weight = 3
+
+    cpdef bint is_exact(self):
+        return self.trusted and not self.abandoned and self.broad_streak >= STREAK_TO_TRUST
+
+    cdef Job start(self):
+        cdef Trial leader
+        cdef Probe probe
+        if self.abandoned or self.model is not None:
+            return None if self.abandoned else self.start_probe()
+        if self.loosening or not self.commons.front.members:
+            return None
+        leader = self.commons.front.members[0]
+        if not comparable(leader, None):
+            return None
+        if not leader.n_cheap:
+            self.adopt_base(leader)
+            return self.start_probe()
+        # Next to a cheap constraint's limit, most probes would be rejected.
+        probe, self.loosening = Probe(), True
+        probe.kind, probe.trial = BASE, self.commons.slopes.loosest(leader)
+        return probe
+
+    cdef int adopt_base(self, Trial trial) except -1:
+        self.model, self.unmeasured = Polynomial(trial), counting(self.commons.n_bits)
+        self.abandoned = not comparable(trial, None)
+        return 0
+
+    cdef Job start_probe(self):
+        cdef Probe probe = Probe()
+        cdef Py_ssize_t bit, count, n_free = self.free_bits.size
+        cdef list waiting
+        if self.unmeasured.size:
+            probe.kind, probe.flips = SINGLE, int_vector()
+            probe.flips.push(self.unmeasured.pop_at(self.unmeasured.size - 1))
+            self.singles_out += 1
+        elif 2 * n_free < self.commons.n_bits or n_free < 3:
+            self.abandoned = not self.singles_out
+            return None
+        elif self.refutations:
+            probe.kind, probe.trial, probe.flips = REFUTATION, self.refutations.pop(), int_vector()
+            for bit in range(self.commons.n_bits):
+                if get_bit(probe.trial.bits, bit) != get_bit(self.model.base.bits, bit):
+                    probe.flips.push(bit)
+            self.commons.random.shuffle(probe.flips.ints, probe.flips.size)
+            return probe
+        elif self.triples_asked < TRIPLES_TESTED:
+            probe.kind, probe.flips = TRIPLE, self.random_flips(3)
+            self.triples_asked += 1
+        else:
+            for waiting in self.guesses:
+                while waiting and probe.flips is None:
+                    probe.kind, probe.flips = GUESS, waiting.pop()
+                    if self.model.has_term(probe.flips) or probe.flips.size == 2 and (
+                        self.pair_hits + 3 < WORTH_GUESSING * self.pair_guesses
+                    ):
+                        probe.flips = None
+            if probe.flips is None:
+                count = <Py_ssize_t>(self.weight + self.commons.random.uniform())
+                if 2 * self.weight >= n_free:  # heavy probes switch high-order terms on
+                    count = n_free - self.commons.random.below(n_free // 2 + 1)
+                probe.kind, probe.flips = RANDOM, self.random_flips(min(count, n_free))
+        probe.trial = flipped(self.model.base, probe.flips)
+        return probe
+
+    cdef Vector random_flips(self, Py_ssize_t count):
+        cdef Vector flips = int_vector(count)
+        cdef int* free = self.free_bits.ints
+        cdef Py_ssize_t i, other
+        for i in range(count):
+            other = i + self.commons.random.below(self.free_bits.size - i)
+            free[i], free[other] = free[other], free[i]
+            flips.ints[i] = free[i]
+        return flips
+
+    cdef int judge_random(self, Trial outcome, Py_ssize_t weight) except -1:
+        """Keeps the weight where about half of the probes miss, or are infeasible."""
+        cdef bint broad = 2 * weight >= self.free_bits.size
+        if not comparable(outcome, self.model):
+            self.weight = max(2, min(self.weight, weight) / WEIGHT_STEP)
+            self.streak += 1
+        elif self.model.misses(outcome):
+            self.weight = max(2, self.weight / WEIGHT_STEP)
+            self.streak = self.broad_streak = 0
+            self.trusted = False
+        else:
+            self.weight = min(0.6 * self.free_bits.size, self.weight * WEIGHT_STEP ** (1 + (self.spent < 2 * self.commons.n_bits)))
+            self.streak += broad
+            self.broad_streak += broad and self.free_bits.size == self.commons.n_bits
+        self.trusted |= self.streak >= STREAK_TO_TRUST
+        return 0
+
+    cdef int add_term(self, Trial witness, Vector term) except -1:
+        """Also guesses at the sets that add a bit linked to all of the term's, or close a triangle."""
+        cdef Py_ssize_t i, j, k, bit
+        cdef Vector near, flips
+        cdef bint linked_to_all
+        self.model.fit(witness, term)
+        for i in range(term.size if term.size == 2 else 1):
+            near = self.model.neighbours[term.ints[i]]
+            for j in range(near.size if near.size <= MOST_NEIGHBOURS_GUESSED else 0):
+                bit, linked_to_all = near.ints[j], True
+                if term.holds(bit):
+                    continue
+                for k in range(term.size):
+                    linked_to_all &= (<Vector>self.model.neighbours[term.ints[k]]).holds(bit)
+                flips = term.copy()
+                if linked_to_all and term.size < MOST_ORDER:
+                    flips.push(bit)
+                    self.guess(flips)
+                elif term.size == 2:
+                    flips.ints[i] = bit
+                    self.guess(flips)
+        return 0
+
+    cdef int guess(self, Vector flips) except -1:
+        cdef bytes key = key_of(flips)
+        if key not in self.guessed and len(self.guessed) < 2 * MOST_TERMS:
+            self.guessed.add(key)
+            (<list>self.guesses[flips.size]).append(flips)
+        return 0
+
+    cdef int check(self, Trial trial) except -1:
+        """Tests a trusted model on a string that it did not choose at random."""
+        if self.trusted and comparable(trial, self.model) and self.model.misses(trial):
+            self.refutations.append(trial)
+            self.streak //= 2
+            self.broad_streak, self.trusted = 0, False
+        return 0
+
+    cdef int follow(self, Trial record) except -1:
+        return self.check(record)

@@ -1,0 +1,180 @@
+"""Improves the best string by small moves: all that a budget of a few times n_bits allows.
+
+It climbs by passes of single flips, then goes on with swaps and heavy-tailed mutations (Doerr
+and others' fast GA). All lanes work on one string. A move that did well on an older version of it
+goes into `hope`, and one evaluation tests all such moves together.
+"""
+
+cimport cython
+from libc.math cimport fabs, isfinite
+
+from bism._ext.bits cimport flip_bit, get_bit
+from bism._ext.hybrid.part cimport Commons
+from bism._ext.vector cimport int_vector
+
+cdef enum:
+    NOISY_PASSES = 3  # noise makes every pass seem to pay
+
+
+@cython.final
+cdef class Move(Job):
+    cdef Trial base, trial
+    cdef Vector flips  # None for a merge, or for a random first string
+    cdef bint in_pass
+
+    cdef Trial step(self, Trial outcome):
+        cdef Walk walk = <Walk>self.part
+        if outcome is None:
+            return self.trial
+        walk.passes_out -= self.in_pass
+        if self.flips is not None:
+            walk.judge_move(self.base, outcome, self.flips)
+        elif self.base is not None:
+            walk.judge_merge(outcome)
+        else:
+            walk.follow(outcome)
+        return None
+
+
+@cython.final
+cdef class Walk(Part):
+    def __init__(self, Commons commons):
+        Part.__init__(self, commons)
+        self.goal = commons.first_objective
+        self.untried, self.harmful = int_vector(), int_vector(commons.n_bits)
+
+    cdef int follow(self, Trial record) except -1:
+        if not record.failed() and (
+            self.current is None or self.goal.compare(record, self.current) > 0
+        ):
+            self.restart(record)
+        return 0
+
+    cdef int restart(self, Trial trial) except -1:
+        self.current, self.hope = trial, trial.blank()
+        self.harmful.zero()
+        self.climbing = self.pass_paid = True
+        return 0
+
+    cdef Job start(self):
+        cdef Commons commons = self.commons
+        cdef Move move = Move.__new__(Move)
+        cdef Py_ssize_t i, bit
+        if self.current is None:
+            move.trial = commons.random_trial()
+            return move
+        if commons.n_objectives > 1 and self.mutations >= commons.n_bits:
+            self.goal, self.mutations = commons.draw_goal(), 0
+            self.restart(self.goal.best_of(commons.front.members))
+        move.base = self.current
+        # Under noise the merge also renews the current value, which was picked for being lucky.
+        if not self.merging and (commons.noisy or not self.hope.same_bits(self.current)):
+            self.merging, move.trial = True, self.hope.blank()
+            return move
+        bit = self.next_bit()
+        if bit >= 0:
+            move.flips, move.in_pass = int_vector(), True
+            move.flips.push(bit)
+            self.passes_out += 1
+        else:
+            self.mutations += 1
+            if commons.n_objectives > 1:
+                move.base = commons.any_leader()
+            move.flips = self.mutation(move.base)
+        if move.base.violation == 0:
+            commons.slopes.repair(move.base, move.flips, self.goal, commons.random)
+        move.trial = move.base.blank()
+        for i in range(move.flips.size):
+            flip_bit(move.trial.bits, move.flips.ints[i])
+        return move
+
+    cdef Py_ssize_t next_bit(self) except -2:
+        """The next bit of a pass, or -1. Passes skip harmful bits for as long as that pays."""
+        cdef Py_ssize_t bit
+        if not self.climbing:
+            return -1
+        if not self.untried.size:
+            if self.full_pass and not self.pass_paid:
+                if not self.passes_out:
+                    self.climbing, self.peaked = False, True
+                    self.commons.add_seed(self.current)
+                return -1
+            for bit in range(self.commons.n_bits if self.pass_paid else 0):
+                if not self.harmful.ints[bit]:
+                    self.untried.push(bit)
+            if not self.untried.size:
+                for bit in range(self.commons.n_bits):
+                    self.untried.push(bit)
+            self.full_pass, self.pass_paid = self.untried.size == self.commons.n_bits, False
+            self.peaked |= self.commons.noisy and self.spent > NOISY_PASSES * self.commons.n_bits
+        return self.untried.pop_at(self.commons.random.below(self.untried.size))
+
+    cdef Vector mutation(self, Trial base):
+        """A swap of a 1 and a 0, or a few flips."""
+        cdef Vector flips = int_vector()
+        cdef Py_ssize_t i, bit, count = 2
+        cdef bint swap = not self.commons.random.below(4)
+        if not swap:
+            count = self.commons.random.heavy_tailed(max(2, self.commons.n_bits // 4))
+        for i in range(count):
+            bit = self.cheap_bit(base, i if swap else -1)
+            if count > 64 or not flips.holds(bit):
+                flips.push(bit)
+        return flips
+
+    cdef Py_ssize_t cheap_bit(self, Trial base, int value) noexcept:
+        """The better of two random bits that hold `value`, or of any two for -1."""
+        cdef Commons commons = self.commons
+        cdef Py_ssize_t pair[2]
+        cdef Py_ssize_t i, _attempt
+        for i in range(2):
+            for _attempt in range(min(commons.n_bits, 256)):
+                pair[i] = commons.random.below(commons.n_bits)
+                if value < 0 or get_bit(base.bits, pair[i]) == value:
+                    break
+        return pair[
+            commons.slopes.gain(base, pair[1], self.goal)
+            > commons.slopes.gain(base, pair[0], self.goal)
+        ]
+
+    cdef int judge_move(self, Trial base, Trial outcome, Vector flips) except -1:
+        cdef int change = self.goal.compare(outcome, base)
+        cdef int lead = self.goal.compare(outcome, self.current)
+        cdef Py_ssize_t i, bit
+        self.commons.slopes.learn(base, outcome, flips)
+        if self.commons.noisy and isfinite(outcome.fitness - base.fitness):
+            self.signal += (fabs(outcome.fitness - base.fitness) - self.signal) / 100
+        # Undoing a gain would be harmful too.
+        self.harmful.ints[flips.ints[0]] = change != 0
+        if change < 0 or (change == 0 and base is not self.current):
+            return 0
+        if self.commons.n_objectives > 1 and not self.climbing:
+            return 0
+        for i in range(flips.size):
+            bit = flips.ints[i]
+            if get_bit(self.hope.bits, bit) != get_bit(outcome.bits, bit):
+                flip_bit(self.hope.bits, bit)
+        if lead > 0 or base is self.current:
+            self.current = outcome
+        if lead > 0:
+            self.climbing = self.pass_paid = True
+        return 0
+
+    cdef int judge_merge(self, Trial outcome) except -1:
+        cdef int lead = self.goal.compare(outcome, self.current)
+        cdef Py_ssize_t bit
+        self.merging = False
+        if self.commons.noisy and outcome.n_objectives and outcome.same_bits(self.current):
+            if isfinite(outcome.fitness - self.current.fitness):
+                self.noise += (fabs(outcome.fitness - self.current.fitness) - self.noise) / 10
+            self.current = outcome
+        elif lead >= 0:
+            self.current = outcome
+            if lead > 0:
+                self.climbing = self.pass_paid = True
+        else:  # the moves clash, so each must be tried again
+            for bit in range(self.commons.n_bits):
+                if get_bit(self.hope.bits, bit) != get_bit(self.current.bits, bit):
+                    self.harmful.ints[bit] = False
+            self.hope = self.current.blank()
+        return 0

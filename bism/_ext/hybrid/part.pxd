@@ -1,0 +1,48 @@
+cimport cython
+
+from bism._ext.engine.front cimport Front
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.goal cimport Goal
+from bism._ext.hybrid.slopes cimport Slopes
+from bism._ext.random cimport Random
+from bism._ext.vector cimport Vector
+
+
+@cython.final
+cdef class Commons:
+    cdef Random random
+    cdef Py_ssize_t n_bits, n_words
+    cdef Py_ssize_t n_objectives  # 0 until a string has values
+    cdef bint noisy
+    cdef Front front
+    cdef Slopes slopes
+    cdef list seeds  # good strings for the pyramid: climbed ones, `initial` and migrants
+    cdef Vector lowest, highest  # of each objective
+    cdef Goal first_objective
+    cdef object builds
+    cdef readonly list blocks
+
+    cdef bint see(self, Trial trial) except -1
+    cdef int add_seed(self, Trial trial) except -1
+    cdef Goal draw_goal(self)
+    cdef Trial random_trial(self)
+    cdef Trial any_leader(self)
+
+
+cdef class Job:
+    cdef Part part
+    cdef Trial staged  # its next string, until a lane is free
+
+    # Takes the outcome of its last string, or None at first. Returns the next, or None when done.
+    cdef Trial step(self, Trial outcome)
+
+
+cdef class Part:
+    cdef Commons commons
+    cdef list jobs  # those with a string staged, oldest first
+    cdef readonly Py_ssize_t spent  # strings proposed
+    cdef readonly Py_ssize_t records  # strings that joined the front
+    cdef Py_ssize_t idle  # strings since its last record
+
+    cdef Job start(self)
+    cdef int follow(self, Trial record) except -1

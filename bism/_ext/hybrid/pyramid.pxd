@@ -1,0 +1,12 @@
+cimport cython
+
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.part cimport Part
+
+
+@cython.final
+cdef class Pyramid(Part):
+    cdef list levels
+    cdef set members  # fingerprints
+
+    cdef int add(self, Trial trial, Py_ssize_t height) except -1

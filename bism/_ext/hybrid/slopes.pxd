@@ -1,0 +1,18 @@
+cimport cython
+
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.goal cimport Goal
+from bism._ext.random cimport Random
+from bism._ext.vector cimport Vector
+
+
+@cython.final
+cdef class Slopes:
+    cdef Py_ssize_t n_bits, n_outputs
+    cdef Vector means, doubts  # [output][bit]
+
+    cdef int learn(self, Trial base, Trial trial, Vector flips) except -1
+    cdef double gain(self, Trial base, Py_ssize_t bit, Goal goal) noexcept
+    cdef int repair(self, Trial base, Vector flips, Goal goal, Random random) except -1
+    cdef double violation_after(self, Trial base, const double* outputs, Py_ssize_t bit) noexcept
+    cdef Trial loosest(self, Trial base)

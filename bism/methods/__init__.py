@@ -1,0 +1,1 @@
+"""The optimizers for one objective, and the population that the generational ones share."""
