@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from bism.linkage import simultaneity_matrix as simultaneity_matrix
     from bism.measuring import ModelBuild as ModelBuild
     from bism.measuring import measure as measure
+    from bism.methods.bism import BISM as BISM
+    from bism.methods.hboa import HBOA as HBOA
     from bism.methods.hybrid import Hybrid as Hybrid
     from bism.network import Network as Network
     from bism.network import learn_network as learn_network
@@ -35,6 +37,8 @@ else:
             "bism.engine.result": ["Result"],
             "bism.linkage": ["building_blocks", "partition", "simultaneity_matrix"],
             "bism.measuring": ["ModelBuild", "measure"],
+            "bism.methods.bism": ["BISM"],
+            "bism.methods.hboa": ["HBOA"],
             "bism.network": ["Network", "learn_network"],
             "bism.methods.hybrid": ["Hybrid"],
             "bism.problem": ["Problem"],

@@ -9,6 +9,11 @@ if TYPE_CHECKING:
     from bism.engine.optimizer import last_result as last_result
     from bism.problem import Problem as Problem
     from mohboa import problems as problems
+    from mohboa.api import maximize as maximize
+    from mohboa.api import minimize as minimize
+    from mohboa.api import optimize as optimize
+    from mohboa.api import solve as solve
+    from mohboa.clustered import MOHBOA as MOHBOA
     from mohboa.hybrid import Hybrid as Hybrid
     from mohboa.result import Result as Result
 else:
@@ -19,6 +24,8 @@ else:
             "bism.engine.optimizer": ["last_result"],
             "bism.problem": ["Problem"],
             "mohboa.hybrid": ["Hybrid"],
+            "mohboa.api": ["maximize", "minimize", "optimize", "solve"],
+            "mohboa.clustered": ["MOHBOA"],
             "mohboa.problems": ["problems"],
             "mohboa.result": ["Result"],
         },

@@ -1,0 +1,105 @@
+"""What hBOA and mohBOA share: their settings, and the steps around a network."""
+
+from copy import copy
+from math import sqrt
+from typing import Literal, NamedTuple, TypeAlias
+
+from bism._ext.population import Population
+from bism._ext.random import Random
+from bism._ext.selection import tournament
+from bism._ext.workspace import Workspace
+from bism.checks import check_choice, check_flag, check_int
+from bism.engine.generational import Scored
+from bism.methods.evolution import Evolution, check_population_size
+from bism.network import MAX_NETWORK_BITS, Network, learn_network
+from bism.strings import Packed
+
+Selection: TypeAlias = Literal["tournament", "truncation"]
+Window: TypeAlias = int | Literal["narrow", "wide"]
+
+
+class Settings(NamedTuple):
+    population_size: int | None
+    selection: Selection
+    rebuild_every: int
+    window: Window
+    clamp: bool
+    decision_graphs: bool
+    max_parents: int | None
+
+
+def checked_settings(
+    n_bits: int,
+    population_size: int | None,
+    selection: Selection,
+    rebuild_every: int | None,
+    window: Window,
+    clamp: bool,
+    decision_graphs: bool,
+    max_parents: int | None,
+) -> Settings:
+    check_int("n_bits", n_bits, 1, MAX_NETWORK_BITS)
+    if rebuild_every is None:
+        rebuild_every = max(1, round(sqrt(n_bits) / 2))
+    return Settings(
+        check_population_size(population_size, n_bits),
+        check_choice("selection", selection, ("tournament", "truncation")),
+        check_int("rebuild_every", rebuild_every, 1),
+        check_choice("window", window, ("narrow", "wide"))
+        if isinstance(window, str)
+        else check_int("window", window, 1),
+        check_flag("clamp", clamp),
+        check_flag("decision_graphs", decision_graphs),
+        None if max_parents is None else check_int("max_parents", max_parents, 0),
+    )
+
+
+class NetworkBreeder(Evolution):
+    """Breeds by sampling networks of selected strings."""
+
+    network: Network | None = None  # the one whose components are reported as `blocks`
+
+    def __init__(
+        self, settings: Settings, n_bits: int, random: Random, n_threads: int | None
+    ) -> None:
+        super().__init__(n_bits, settings.population_size, random, n_threads)
+        self.settings = settings
+
+    @property
+    def blocks(self) -> list[list[int]] | None:  # type: ignore[override]
+        return None if self.network is None else self.network.blocks
+
+    @property
+    def rebuild_is_due(self) -> bool:
+        return self.generation % self.settings.rebuild_every == 0
+
+    @property
+    def window(self) -> int:
+        """How many members a child is compared with, in restricted tournament replacement."""
+        window = self.settings.window
+        if isinstance(window, str):
+            window = (min if window == "narrow" else max)(self.n_bits, self.size // 20)
+        return max(1, min(window, self.size))
+
+    def selected(self, members: Scored) -> Scored:
+        if self.settings.selection == "truncation":
+            return self.best_of(members, (self.size + 1) // 2)
+        standings = self.standings_of(members)
+        with Workspace("selection") as workspace:
+            return members.take(tournament(standings, self.random, workspace))
+
+    def model_of(self, strings: Packed, structure: Network | None) -> Network:
+        """A new network, whose structure is learned unless one is given."""
+        population = Population.from_packed(strings, self.n_bits)
+        if structure is not None:
+            return copy(structure).refit(population, n_threads=self.n_threads)
+        return learn_network(
+            population,
+            decision_graphs=self.settings.decision_graphs,
+            max_parents=self.settings.max_parents,
+            n_threads=self.n_threads,
+        )
+
+    def sample(self, network: Network, count: int) -> Packed:
+        clamp = self.settings.clamp
+        return network.sample_packed(count, self.random, clamp=clamp, n_threads=self.n_threads)

@@ -1,0 +1,164 @@
+"""The multiobjective hBOA of Pelikan, Sastry and Goldberg, with Piasecki's sporadic rebuilds."""
+
+from collections.abc import Sequence
+from math import sqrt
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
+
+import numpy as np
+
+from bism._ext.kmeans import k_means, nearest_centres, unit_coordinates
+from bism._ext.ordering import best_first
+from bism._ext.random import Random
+from bism._ext.replacement import restricted_tournament
+from bism._ext.workspace import Workspace
+from bism.checks import check_choice, check_flag, check_int
+from bism.engine.generational import Breeder, Scored
+from bism.engine.settings import Options
+from bism.methods.bayesian import NetworkBreeder, Selection, Settings, Window, checked_settings
+from bism.methods.evolution import MAX_POPULATION_SIZE, Evolutionary, Indices
+from bism.network import Network
+from bism.problem import Direction
+from bism.strings import Floats, Packed
+from mohboa.optimizer import MultiObjective
+from mohboa.ranking import rank
+from mohboa.result import Result
+
+Replacement: TypeAlias = Literal["spreading", "restricted", "elitist"]
+
+K_MEANS_ROUNDS = 20
+
+
+class FrontSettings(NamedTuple):
+    n_clusters: int
+    replacement: Replacement
+    scale_objectives: bool
+
+
+class MOHBOA(Evolutionary[Result], MultiObjective):
+    """hBOA with NSGA-II's ranking, and one network for each cluster in objective space.
+
+    Give `directions`, one per objective, or one `direction` for all. Beside `HBOA`'s settings:
+
+    - `n_clusters`: for k-means. Those that stay empty are left out.
+    - `replacement`: "restricted" is restricted tournament replacement by rank and crowding;
+      "spreading" is the same, but within a rank it moves strings from common points to rare ones;
+      "elitist" is NSGA-II's.
+    - `scale_objectives`: whether k-means gives every objective the same range.
+    """
+
+    def __init__(
+        self,
+        n_bits: int,
+        *,
+        direction: Direction | Sequence[Direction] | None = None,
+        directions: Sequence[Direction] | None = None,
+        population_size: int | None = None,
+        n_clusters: int = 8,
+        selection: Selection = "tournament",
+        replacement: Replacement = "spreading",
+        rebuild_every: int | None = None,
+        window: Window = "narrow",
+        clamp: bool = True,
+        scale_objectives: bool = True,
+        decision_graphs: bool = False,
+        max_parents: int | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__(n_bits, direction=direction, directions=directions, **options)
+        self.settings = checked_settings(
+            self.n_bits,
+            population_size,
+            selection,
+            rebuild_every,
+            window,
+            clamp,
+            decision_graphs,
+            max_parents,
+        )
+        self.front_settings = FrontSettings(
+            check_int("n_clusters", n_clusters, 1, MAX_POPULATION_SIZE),
+            check_choice("replacement", replacement, ("spreading", "restricted", "elitist")),
+            check_flag("scale_objectives", scale_objectives),
+        )
+
+    @classmethod
+    def paper(cls, n_bits: int, *, n_clusters: int, **settings: Any) -> Self:
+        """The published variant: a wide window, replacement by rank and crowding, probabilities
+        as counted, a new structure in every generation, and no cache.
+
+        The paper gives no `n_clusters`. The size of the true front works.
+        """
+        preset = {"replacement": "restricted", "window": "wide", "clamp": False, "rebuild_every": 1}
+        return cls._published(n_bits, {"n_clusters": n_clusters} | preset | settings)
+
+    def _breeder(self, random: Random, n_threads: int | None) -> Breeder:
+        return _Breeder(self.settings, self.front_settings, self.n_bits, random, n_threads)
+
+
+class _Breeder(NetworkBreeder):
+    largest_size = 16_384
+
+    def __init__(
+        self,
+        settings: Settings,
+        front_settings: FrontSettings,
+        n_bits: int,
+        random: Random,
+        n_threads: int | None,
+    ) -> None:
+        super().__init__(settings, n_bits, random, n_threads)
+        self.front_settings = front_settings
+        # The networks of the last rebuild, and the centres of their clusters then.
+        self.structures: list[Network] = []
+        self.centres: Floats = np.empty((0, 0))
+
+    def patience(self) -> float:
+        return max(100, 2 * self.n_bits) if self.fixed_size else 8 + 4 * sqrt(self.n_bits)
+
+    def standings_of(self, scored: Scored) -> Indices:
+        return rank(scored.fitness, scored.violation, self.random).standings
+
+    def children_of(self, members: Scored) -> Packed:
+        selected = self.selected(members)
+        with Workspace("clustering") as workspace:
+            n_clusters, _, scaled = self.front_settings
+            points = unit_coordinates(selected.fitness, scaled, workspace)
+            clusters, centres = k_means(points, n_clusters, K_MEANS_ROUNDS, workspace)
+        networks = self._models_of([selected.strings.take(c, axis=0) for c in clusters], centres)
+        self.network = networks[max(range(len(clusters)), key=lambda c: len(clusters[c]))]
+        # The clusters take turns at the children that are left over.
+        share, left_over = divmod(self.size, len(networks))
+        children = [
+            self.sample(network, share + ((turn + self.generation) % len(networks) < left_over))
+            for turn, network in enumerate(networks)
+        ]
+        return np.concatenate(children)
+
+    def survivors_of(self, pool: Scored) -> Indices:
+        ranking = rank(pool.fitness, pool.violation, self.random)
+        replacement = self.front_settings.replacement
+        with Workspace("replacement") as workspace:
+            if replacement == "elitist":
+                return best_first(ranking.standings, self.random, workspace)[: self.size]
+            spread = (ranking.ranks, ranking.points) if replacement == "spreading" else (None, None)
+            return restricted_tournament(
+                pool.strings,
+                ranking.standings,
+                self.size,
+                self.window,
+                self.random,
+                workspace,
+                *spread,
+            )
+
+    def _models_of(self, clusters: list[Packed], centres: Floats) -> list[Network]:
+        # The centres gain axes when a first string has values: rejected ones have none.
+        if self.rebuild_is_due or centres.shape[1] != self.centres.shape[1]:
+            self.structures = [self.model_of(strings, None) for strings in clusters]
+            self.centres = centres
+            return self.structures
+        nearest = nearest_centres(centres, self.centres)
+        return [
+            self.model_of(strings, self.structures[earlier])
+            for strings, earlier in zip(clusters, nearest, strict=True)
+        ]
