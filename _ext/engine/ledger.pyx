@@ -79,16 +79,46 @@ cdef class Ledger:
                 poll()
         return 0
 
+    cpdef Py_ssize_t available(self, Py_ssize_t most) except -1:
+        """How many trials `take` would give."""
+        most = max(0, min(most, self.max_evaluations - self.evaluations - self.n_out))
+        self.prepare(most)
+        return 0 if self.must_stop() else min(most, len(self.sequence.ready))
+
+    @property
+    def patience_left(self):
+        """How many more can go out without passing the point where a serial run would stall."""
+        cdef Standings standings = self.sequence.standings
+        if standings.leaders is not None:  # noisy values are judged late in a serial run too
+            return PY_SSIZE_T_MAX
+        spent = max(0, self.evaluations + self.n_out - standings.improved_at)
+        return max(self.patience - spent, 0 if self.n_out else 1)
+
     cpdef list take(self, Py_ssize_t most):
         """The next trials, at most `most`. Each must be settled or released."""
-        most = min(most, self.max_evaluations - self.evaluations - self.n_out)
-        self.prepare(most)
-        if self.must_stop():
-            return []
         ready = self.sequence.ready
-        cdef list trials = [ready.popleft() for _ in range(min(most, len(ready)))]
+        cdef list trials = [ready.popleft() for _ in range(self.available(most))]
         self.n_out += len(trials)
         return trials
+
+    def take_before(self, Py_ssize_t serial):
+        """The released trials that were proposed before that one, even if the run must stop."""
+        cdef Trial trial
+        ready = self.sequence.ready
+        trials = [trial for trial in ready if trial.serial < serial]
+        for trial in trials:
+            ready.remove(trial)
+        self.n_out += len(trials)
+        return trials
+
+    def recover(self):
+        """Takes back the trials of an evaluator that has finished, or that a copy left behind."""
+        cdef Trial trial
+        asked = [trial for waiting in self.asked.values() for trial in waiting]
+        if self.n_out > len(asked):
+            placed = {*asked, *self.sequence.ready}
+            known = {*self.sequence.unjudged, *self.sequence.pending.values()}
+            self.release(sorted(known - placed, key=serial_of))
 
     cpdef release(self, list trials):
         """Takes back those of the trials that have no value, to give them out again first."""
@@ -102,6 +132,8 @@ cdef class Ledger:
         self.sequence.outputs.fill(trial, answer, size)
         self.n_out -= 1
         self.evaluations += 1
+        if self.unsaved is not None:
+            self.unsaved.append(trial)
         self.sequence.standings.judged += trial.origin == MIGRANT
         return self.sequence.finish(trial)
 

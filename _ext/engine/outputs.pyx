@@ -125,6 +125,21 @@ cdef class Outputs:
         return self.signs.reals[objective if self.signs.size > 1 else 0]
 
 
+def plain(value):
+    """What the function returned for one string, as floats that `read` takes in the same way."""
+    if isinstance(value, NUMBERS) and not isinstance(value, bool):
+        return float(value)
+    if isinstance(value, Constrained):
+        constraints = listed(numbers(value[1], "Constrained.constraints"))
+        return Constrained(listed(numbers(value[0], "the function")), constraints)
+    return listed(numbers(value, "the function"))
+
+
+cdef list listed(Vector vector):
+    cdef Py_ssize_t i
+    return [vector.reals[i] for i in range(vector.size)]
+
+
 cdef Py_ssize_t same_count(Py_ssize_t earlier, Py_ssize_t count, str source) except -1:
     if earlier >= 0 and count != earlier:
         raise ValueError(f"{source} {count} values, but {earlier} before; the number may not vary")

@@ -22,17 +22,17 @@ cdef double SLICE_SECONDS = 0.02
 cdef class Serial:
     """An evaluator. `step` returns after each batch if `by_batch`, and otherwise every so often.
 
-    `tick` is called now and then inside a long batch.
+    `tick` is called now and then inside a long batch, and `save` after each call of the function.
     """
 
     cdef Ledger ledger
-    cdef object function, tick
+    cdef object function, tick, save
     cdef bint vectorized, skip_errors, by_batch
     cdef double next_tick
 
     def __init__(self, Ledger ledger, function, bint vectorized, bint skip_errors, bint by_batch,
-                 tick):
-        self.ledger, self.function, self.tick = ledger, function, tick
+                 tick, save):
+        self.ledger, self.function, self.tick, self.save = ledger, function, tick, save
         self.vectorized, self.skip_errors, self.by_batch = vectorized, skip_errors, by_batch
 
     def step(self):
@@ -54,10 +54,12 @@ cdef class Serial:
                     self.run_singly(trials)
             finally:
                 ledger.release(trials)
+            if self.save is not None:
+                self.save()
             if self.by_batch or perf_counter() >= pause_at:
                 return
 
-    def close(self):
+    def finish(self, error):
         """Nothing is ever under way between steps."""
 
     cdef int run_singly(self, list trials) except -1:
@@ -73,6 +75,8 @@ cdef class Serial:
             except Exception as error:
                 error.add_note(f"while evaluating the string {trial}")
                 raise
+            if self.save is not None:
+                self.save()
             row += 1
             if self.tick is not None and perf_counter() >= self.next_tick:
                 self.next_tick = perf_counter() + SLICE_SECONDS

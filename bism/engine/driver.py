@@ -15,28 +15,38 @@ from bism.problem import Function
 
 class Evaluator(Protocol):
     def step(self) -> None:
-        """Takes trials from the ledger and settles some. Calls `poll` while it waits."""
+        """Takes trials from the ledger and settles some. It never waits for long."""
 
-    def close(self) -> None:
-        """Settles or releases every trial that it still holds."""
+    def finish(self, error: BaseException | None) -> None:
+        """Settles or releases every trial that it still holds. `error` ended the run."""
 
 
 def drive(
-    ledger: Ledger, function: Function, options: Options, result: Callable[[], BaseResult | None]
+    ledger: Ledger,
+    function: Function,
+    options: Options,
+    result: Callable[[], BaseResult | None],
+    save: Callable[[], None] | None = None,
 ) -> StopReason:
-    """Evaluates until something stops the run, and says what did."""
+    """Evaluates until something stops the run, and says what did.
+
+    `save` is called whenever evaluations have finished.
+    """
     callback = options["callback"]
+    reason: StopReason = "callback"
     with ExitStack() as stack:
+        limit = options["max_seconds"] and perf_counter() + options["max_seconds"]
         tick = None
         if options["progress"]:
             from bism.engine.progress import ProgressBar
 
             tick = stack.enter_context(closing(ProgressBar(ledger, options, result))).update
-        evaluator = stack.enter_context(closing(_evaluator(ledger, function, options, tick)))
-        if options["max_seconds"] is not None:
-            stack.callback(deadline.reset, deadline.set(perf_counter() + options["max_seconds"]))
+        evaluator = _evaluator(ledger, function, options, tick, save)
+        stack.push(lambda _, error, __: evaluator.finish(error))
+        if limit is not None:
+            stack.callback(deadline.reset, deadline.set(limit))
         try:
-            while ledger.stop_reason is None:
+            while (stop := ledger.stop_reason) is None:
                 before = ledger.evaluations
                 evaluator.step()
                 if tick is not None:
@@ -44,16 +54,43 @@ def drive(
                 if callback is not None and ledger.evaluations > before:
                     so_far = result()
                     if so_far is not None and callback(so_far):
-                        return ledger.stop_reason or "callback"
+                        break
                 poll()
+            reason = stop or reason
         except OutOfTime:
-            return ledger.stop_reason or "max_seconds"
-        return ledger.stop_reason
+            reason = "max_seconds"
+    return ledger.stop_reason or reason
 
 
 def _evaluator(
-    ledger: Ledger, function: Function, options: Options, tick: Callable[[], None] | None
+    ledger: Ledger,
+    function: Function,
+    options: Options,
+    tick: Callable[[], None] | None,
+    save: Callable[[], None] | None,
 ) -> Evaluator:
     skip_errors = options["on_error"] == "skip"
-    by_batch = options["callback"] is not None
-    return Serial(ledger, function, options["vectorized"], skip_errors, by_batch, tick)
+    executor, timeout = options["executor"], options["evaluation_timeout"]
+    if executor is None and options["workers"] is None and timeout is None:
+        by_batch = options["callback"] is not None
+        return Serial(ledger, function, options["vectorized"], skip_errors, by_batch, tick, save)
+
+    from bism.engine.workers.capacity import dask_client
+    from bism.engine.workers.job import Job
+    from bism.engine.workers.parallel import Parallel, Pool
+
+    job = Job(function, ledger.n_bits, ledger.dtype, options["vectorized"], skip_errors)
+    pool: Pool
+    if executor is None:
+        from bism.engine.workers.processes import Processes
+
+        pool = Processes(job, options["workers"] or 1, timeout)
+    elif dask_client(executor) is None:
+        from bism.engine.workers.executors import Futures
+
+        pool = Futures(job, executor)
+    else:
+        from bism.engine.workers.cluster import Cluster
+
+        pool = Cluster(job, executor)
+    return Parallel(ledger, job, pool, save or (lambda: None))

@@ -4,6 +4,7 @@ import sys
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Callable
 from collections.abc import Sequence as SequenceOf
 from time import perf_counter
 from typing import Any, ClassVar, Generic, TypeVar, Unpack
@@ -20,7 +21,7 @@ from bism._ext.random import Random
 from bism.checks import check_callable, check_flag, check_int, check_n_bits
 from bism.engine.driver import drive
 from bism.engine.result import BaseResult, Result, StopReason, Terms
-from bism.engine.settings import DEFAULTS, LASTING, STEERING, Options, checked
+from bism.engine.settings import DEFAULTS, LASTING, STEERING, Options, check_together, checked
 from bism.measuring import ModelBuild
 from bism.problem import Direction, Function, Problem, direction_signs
 from bism.seeds import random_from, resolve_seed
@@ -114,6 +115,8 @@ class Optimizer(ABC, Generic[ResultType]):
     @property
     def finished(self) -> bool:
         """Whether the run has ended: a limit or the target is reached, or nothing is left."""
+        if self._options["checkpoint"] is not None and self._clock is None:
+            return self._stop_reason is not None
         ledger = self._resume_asking()
         if self._stop_reason is None:
             ledger.look_ahead()
@@ -139,12 +142,22 @@ class Optimizer(ABC, Generic[ResultType]):
             options = self._options_of(function) | options
             function = function.function
         settings = self._settings_for_run(self._checked(options))
+        if settings["checkpoint"] is None:
+            return self._run(function, settings, None)
+        from bism.engine.checkpoint import keeping
+
+        with keeping(self, function, settings) as (settings, save):
+            return self._run(function, settings, save)
+
+    def _run(
+        self, function: Function, settings: Options, save: Callable[[], None] | None
+    ) -> ResultType:
         ledger = self._open(settings)
         ledger.withdraw()
         self._stop_reason, self._clock = None, perf_counter()
         _last_run.run = self
         try:
-            self._stop_reason = drive(ledger, function, settings, self._result_or_none)
+            self._stop_reason = drive(ledger, function, settings, self._result_or_none, save)
         except BaseException as error:
             self._stop_reason = "interrupted"
             error.add_note("bism.last_result() gives the run so far")
@@ -178,6 +191,7 @@ class Optimizer(ABC, Generic[ResultType]):
 
     def _settings_for_run(self, options: Options) -> Options:
         settings = self._options | options
+        check_together(settings)
         if self._ledger is not None:
             for name in STEERING:
                 if not np.array_equal(settings.get(name), self._options.get(name)):  # type: ignore[arg-type]
@@ -202,6 +216,9 @@ class Optimizer(ABC, Generic[ResultType]):
             )
             self._ledger = Ledger(sequence, settings["dtype"])
         ledger = self._ledger
+        ledger.recover()
+        if settings["checkpoint"] is None:
+            ledger.unsaved = None
         ledger.dtype = settings["dtype"]
         if settings["constraints"] is not None:
             screen = Screen(settings["constraints"], settings["vectorized"], ledger.dtype)
@@ -219,6 +236,11 @@ class Optimizer(ABC, Generic[ResultType]):
 
     def _resume_asking(self) -> Ledger:
         if self._ledger is None or self._clock is None:
+            if self._options["checkpoint"] is not None:
+                raise ValueError(
+                    "checkpoint works with run, not with ask and tell; "
+                    "to keep such a loop, pickle the optimizer"
+                )
             self._ledger = self._open(self._options)
             self._stop_reason, self._clock = None, perf_counter()
         self._read_clock()
@@ -276,8 +298,8 @@ class Optimizer(ABC, Generic[ResultType]):
         ]
 
     def __getstate__(self) -> dict[str, Any]:
-        # Clock readings mean nothing in another process.
-        return self.__dict__ | {"_clock": None}
+        # Clock readings and executors mean nothing in another process.
+        return self.__dict__ | {"_clock": None, "_options": self._options | {"executor": None}}
 
 
 class SingleObjective(Optimizer[Result]):

@@ -32,6 +32,7 @@ class Options(TypedDict, total=False):
     batch_size: int | None
     n_threads: int | None
     checkpoint: str | os.PathLike[str] | None
+    verify_checkpoint: bool
     callback: Callable[[Any], object] | None
     progress: bool
 
@@ -42,6 +43,7 @@ DEFAULTS: Options = {
     "noisy": False,
     "dtype": np.dtype(np.bool_),
     "on_error": "raise",
+    "verify_checkpoint": True,
     "progress": False,
 }
 
@@ -64,6 +66,12 @@ def checked(options: Options) -> Options:
     return {name: _check(name, value) for name, value in options.items()}  # type: ignore[return-value]
 
 
+def check_together(options: Options) -> None:
+    for name in ("workers", "evaluation_timeout"):
+        if options["executor"] is not None and options.get(name) is not None:
+            raise ValueError(f"{name} is for local workers, so it cannot be given with executor")
+
+
 def _check(name: str, value: Any) -> Any:
     if name not in DEFAULTS:
         raise TypeError(f"unexpected keyword argument {name!r}")
@@ -78,12 +86,19 @@ def _check(name: str, value: Any) -> Any:
             if check_real(name, value) <= 0:
                 raise ValueError(f"{name} must be above 0, not {value}")
             return float(value)
-        case "vectorized" | "noisy" | "progress":
+        case "vectorized" | "noisy" | "progress" | "verify_checkpoint":
             return check_flag(name, value)
         case "constraints" | "callback":
             check_callable(name, value)
         case "on_error":
             check_choice(name, value, ("raise", "skip"))
+        case "executor" if isinstance(value, type) or not hasattr(value, "submit"):
+            raise TypeError(
+                f"executor must be a concurrent.futures.Executor or a Dask Client, not {value!r}"
+            )
+        case "checkpoint":
+            if not isinstance(value, str | os.PathLike) or not os.fspath(value):
+                raise TypeError(f"checkpoint must be the path of a file, not {value!r}")
         case "dtype":
             return _check_dtype(value)
         case "target":

@@ -11,8 +11,11 @@ cdef class Ledger:
     cdef public Py_ssize_t max_evaluations, patience
     cdef public object dtype
     cdef dict asked  # by packed string, the trials that `ask` gave out
+    cdef public list unsaved  # with a checkpoint, the evaluations that it does not hold yet
+    cdef public Py_ssize_t stage  # how often a replay found that the search had changed
 
     cdef bint must_stop(self) noexcept
+    cpdef Py_ssize_t available(self, Py_ssize_t most) except -1
     cpdef list take(self, Py_ssize_t most)
     cpdef release(self, list trials)
     cdef int record(self, Trial trial, const double* answer, Py_ssize_t size) except -1

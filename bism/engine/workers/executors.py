@@ -1,0 +1,79 @@
+"""Any `concurrent.futures.Executor` as a pool."""
+
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from bism.engine.workers.capacity import executor_capacity
+from bism.engine.workers.job import Job, Raised, Report
+from bism.engine.workers.parallel import Chunk, Pool
+
+UNKNOWN_CAPACITY = 256
+MOST_NAMED = 16
+
+
+class Futures(Pool):
+    """The executor stays the user's: it is never shut down."""
+
+    chunk_seconds = 0.005
+    queues = True
+
+    def __init__(self, job: Job, executor: Any) -> None:
+        self.capacity = executor_capacity(executor) or UNKNOWN_CAPACITY
+        self._job, self._executor = job, executor
+        self._futures: dict[Chunk, Any] = {}
+        self._done: SimpleQueue[Chunk] = SimpleQueue()
+
+    def send(self, chunk: Chunk) -> None:
+        try:
+            future = self._futures[chunk] = self._submit(chunk.packed)
+        except BrokenExecutor as error:
+            raise self._explained(error) from None
+        done = self._done
+        future.add_done_callback(lambda _: done.put(chunk))
+
+    def receive(self, timeout: float) -> list[tuple[Chunk, Report]]:
+        chunks = []
+        with suppress(Empty):
+            chunks.append(self._done.get(timeout=timeout))
+        while not self._done.empty():
+            chunks.append(self._done.get())
+        news = [(chunk, self._report(chunk)) for chunk in chunks if chunk in self._futures]
+        for chunk, _ in news:
+            del self._futures[chunk]
+        return news
+
+    def recall(self, chunk: Chunk) -> bool:
+        recalled: bool = self._futures[chunk].cancel()
+        if recalled:
+            del self._futures[chunk]
+        return recalled
+
+    def close(self) -> None:
+        while self._futures:
+            self._futures.popitem()[1].cancel()
+
+    def _submit(self, packed: bytes) -> Any:
+        return self._executor.submit(self._job.run, packed, self.most_seconds)
+
+    def _report(self, chunk: Chunk) -> Report:
+        try:
+            report: Report = self._futures[chunk].result()
+        except Exception as error:
+            return self._failure(error)
+        return report
+
+    def _failure(self, error: Exception) -> Report:
+        broken = isinstance(error, BrokenExecutor)
+        return Report([], 0.0, Raised(self._explained(error) if broken else error))
+
+    def _explained(self, error: Exception) -> Exception:
+        """A broken executor fails all its tasks and takes no more, so skipping cannot help."""
+        strings = [str(trial) for chunk in self._futures for trial in chunk.trials][:MOST_NAMED]
+        explained = type(error)(
+            f"{error} The executor cannot go on, but workers= outlives a death. "
+            f"The first strings that were out: {', '.join(strings) or 'none'}"
+        )
+        explained.__cause__ = error.__cause__
+        return explained

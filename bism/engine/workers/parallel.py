@@ -1,0 +1,175 @@
+"""The evaluator that deals strings out in chunks to a pool, whichever kind it is."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter
+
+from bism._ext.engine.ledger import Ledger
+from bism._ext.engine.trial import Trial
+from bism.engine.workers.job import Job, Report
+from bism.engine.workers.signals import HeldInterrupt
+
+WAIT_SECONDS = 0.05
+INTERRUPT_GRACE_SECONDS = 0.4
+QUICK_SECONDS = 0.05  # evaluations below this are worth queueing ahead of a free worker
+MOST_CHUNK_STRINGS = 1024
+MOST_CHUNK_BYTES = 1 << 24  # unpacked
+
+
+@dataclass(eq=False, slots=True)
+class Chunk:
+    trials: deque[Trial]  # those still without a value
+    size: int
+    alone: bool  # nothing else of this run is out with it
+
+    @property
+    def packed(self) -> bytes:
+        return b"".join([trial.packed for trial in self.trials])
+
+
+class Pool(ABC):
+    """Somewhere to evaluate."""
+
+    capacity: int  # chunks that it works on at once
+    chunk_seconds: float  # of work, enough to hide the cost of sending it
+    queues = False  # it takes chunks beyond its capacity
+    names_culprits = True  # a lost call is surely the one at fault
+
+    @property
+    def most_seconds(self) -> float:
+        """After this a worker hands back the rest of its chunk."""
+        return max(WAIT_SECONDS, 2 * self.chunk_seconds)
+
+    @abstractmethod
+    def send(self, chunk: Chunk) -> None: ...
+
+    @abstractmethod
+    def receive(self, timeout: float) -> list[tuple[Chunk, Report]]: ...
+
+    @abstractmethod
+    def recall(self, chunk: Chunk) -> bool:
+        """Takes a chunk back, if no worker has begun it."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Abandons whatever is left."""
+
+
+class Parallel:
+    def __init__(self, ledger: Ledger, job: Job, pool: Pool, save: Callable[[], None]) -> None:
+        self._ledger, self._job, self._pool, self._save = ledger, job, pool, save
+        self._out: dict[Chunk, None] = {}  # in the order sent
+        self._suspects: deque[Trial] = deque()  # lost with others, and to be tried alone
+        self._seconds_each = math.inf
+        self._latest = -1  # the serial of the latest proposal that has its value
+        self._error: BaseException | None = None
+
+    def step(self) -> None:
+        if not self._suspects:
+            self._deal()
+        elif not self._out:
+            self._send([self._suspects.popleft()], alone=True)
+        if self._out:
+            self._collect()
+        if self._error is not None and self._ledger.stop_reason != "target":
+            raise self._error
+
+    def finish(self, error: BaseException | None) -> None:
+        """Waits for the evaluations under way, but only for a moment after Ctrl-C."""
+        patient = error is None or isinstance(error, Exception)
+        give_up = math.inf if patient else perf_counter() + INTERRUPT_GRACE_SECONDS
+        try:
+            while perf_counter() < give_up and self._wind_down(error is None):
+                self._collect()
+        finally:
+            self._pool.close()
+            self._ledger.recover()
+        # Past the target, a serial run would not have met the error.
+        if error is None and self._error is not None and self._ledger.stop_reason != "target":
+            raise self._error
+
+    def _wind_down(self, orderly: bool) -> bool:
+        """Recalls what need not be evaluated. Returns whether anything is still out."""
+        # An earlier string may reach the target too, and among equals the first is the best.
+        completing = orderly and self._error is None and self._ledger.stop_reason == "target"
+        needed_before = self._latest if completing else -1
+        for chunk in reversed(list(self._out)):
+            begun = not chunk.trials or len(chunk.trials) < chunk.size
+            if not begun and chunk.trials[0].serial > needed_before and self._pool.recall(chunk):
+                del self._out[chunk]
+        if completing and not self._out and (trials := self._ledger.take_before(needed_before)):
+            self._send(trials)
+        return bool(self._out)
+
+    def _deal(self) -> None:
+        capacity = max(1, self._pool.capacity)
+        size = MOST_CHUNK_BYTES // self._ledger.n_bits
+        slots = capacity
+        if not self._job.vectorized:
+            timely = int(self._pool.chunk_seconds / self._seconds_each)
+            size = max(1, min(size, timely, MOST_CHUNK_STRINGS))
+            slots *= 2 if self._pool.queues and self._seconds_each < QUICK_SECONDS else 1
+        if size > 1 and len(self._out) < slots:
+            at_hand = self._ledger.available(size * capacity) + self._ledger.n_out
+            size = min(size, -(-at_hand // capacity))
+        while len(self._out) < slots and (
+            trials := self._ledger.take(min(size, self._ledger.patience_left))
+        ):
+            self._send(trials)
+
+    def _send(self, trials: list[Trial], alone: bool = False) -> None:
+        chunk = Chunk(deque(trials), len(trials), alone)
+        with HeldInterrupt():
+            self._pool.send(chunk)
+            self._out[chunk] = None
+
+    def _collect(self) -> None:
+        with HeldInterrupt():
+            try:
+                for chunk, report in self._pool.receive(WAIT_SECONDS):
+                    try:
+                        if chunk in self._out:
+                            self._settle(chunk, report)
+                    except (TypeError, ValueError) as error:  # the ledger refused a value
+                        self._blame(chunk, error)
+                        del self._out[chunk]
+            except BaseException:
+                self._out.clear()  # with a report missed, the next would go to the wrong string
+                raise
+            self._save()
+
+    def _settle(self, chunk: Chunk, report: Report) -> None:
+        trials = chunk.trials
+        for value in report.values:
+            if self._job.vectorized:
+                self._ledger.settle_many(list(trials), value)
+                self._latest = max(self._latest, trials[-1].serial)
+                trials.clear()
+            else:
+                self._ledger.settle(trials[0], value)
+                self._latest = max(self._latest, trials.popleft().serial)
+        if report.seconds is None:
+            return
+        if report.raised is None:
+            each = max(1e-7, report.seconds / (chunk.size - len(trials)))
+            known = self._seconds_each < math.inf
+            self._seconds_each = 0.75 * self._seconds_each + 0.25 * each if known else each
+        elif report.lost and not (self._pool.names_culprits or chunk.alone):
+            self._suspects.extend(trials)
+            trials.clear()
+        elif report.lost and self._job.skip_errors:
+            for _ in range(len(trials) if self._job.vectorized else 1):
+                self._ledger.settle(trials.popleft(), math.nan)
+        else:
+            self._blame(chunk, report.raised.error)
+        self._ledger.release(list(trials))
+        del self._out[chunk]
+
+    def _blame(self, chunk: Chunk, error: BaseException) -> None:
+        if self._error is None:
+            self._error = error
+            several = f"{len(chunk.trials)} strings, from " if self._job.vectorized else ""
+            error.add_note(f"while evaluating {several}the string {chunk.trials[0]}")
