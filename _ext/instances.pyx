@@ -7,12 +7,15 @@ with one bit per term, and sixteen more look-ups give the weight of that word.
 cimport cython
 from libc.stdint cimport int64_t, uint8_t
 
-from bism._ext.bits cimport count_ones, word, words_for
+from bism._ext.bits cimport count_ones, get_bit, word, words_for
 from bism._ext.objective cimport Objective
 
 import numpy as np
 
 from bism.strings import pack_strings
+
+cdef enum:
+    MAX_NIBBLES = 256
 
 
 cdef object nibble_sums(weights):
@@ -56,7 +59,7 @@ cdef class Terms(Objective):
     cdef bint parity
     cdef int width  # how many bits of the string one look-up reads
     cdef Py_ssize_t[::1] group_ends  # where the look-ups of each 64 terms end
-    cdef int[::1] positions  # the first bit that each look-up reads
+    cdef int[::1] positions  # which `width` bits each look-up reads
     cdef word[::1] switched_on  # for each look-up, and each value of its bits
     cdef const double[:, ::1] sums
     cdef const word[::1] hard
@@ -71,15 +74,17 @@ cdef class Terms(Objective):
         if hard is not None:
             self.hard = pack_strings(hard, "hard", len(ends))[0]
         # Wide look-ups pay while several literals share one, and the tables stay in the cache.
-        self.width = 4 if n_bits <= 1024 and len(literals) <= 20_000 else 1
+        self.width = 4 if n_bits <= 4 * MAX_NIBBLES and len(literals) <= 20_000 else 1
         self.tabulate(np.ascontiguousarray(literals, np.intc), np.ascontiguousarray(ends, np.int64))
 
     def __reduce__(self):
         return Terms, self.arguments
 
     cdef int tabulate(self, const int[::1] literals, const int64_t[::1] ends) except -1:
-        cdef Py_ssize_t[::1] latest = np.full(self.n_bits, -1, np.intp)  # look-up, by position
-        cdef Py_ssize_t term, variable, position, value, i = 0, count = 0, group_start = 0
+        cdef int[::1] latest = np.full(self.n_bits, -1, np.intc)  # look-up, by position
+        cdef Py_ssize_t term, literal, variable, position, value
+        cdef Py_ssize_t i = 0, count = 0, group_start = 0
+        cdef int width = 4 if self.width == 4 else 1  # so that the compiler unrolls both cases
         cdef word* entries
         cdef word holds
         self.group_ends = np.zeros(words_for(ends.shape[0]), np.intp)
@@ -89,17 +94,18 @@ cdef class Terms(Objective):
             if term & 63 == 0:
                 group_start = count
             while i < min(ends[term], literals.shape[0]):
-                variable = abs(<Py_ssize_t>literals[i]) - 1
+                literal = literals[i]
+                variable = max(literal, -literal) - 1
                 if not 0 <= variable < self.n_bits:
-                    raise ValueError(f"literal {literals[i]} is out of range")
-                position = variable & -self.width
+                    raise ValueError(f"literal {literal} is out of range")
+                position = variable >> 2 if width == 4 else variable
                 if latest[position] < group_start:
                     latest[position] = count
                     self.positions[count] = position
                     count += 1
-                entries = &self.switched_on[latest[position] << self.width]
-                for value in range(1 << self.width):
-                    holds = ((value >> (variable - position)) & 1) == (literals[i] > 0)
+                entries = &self.switched_on[latest[position] << width]
+                for value in range(1 << width):
+                    holds = ((value >> (variable & (width - 1))) & 1) == (literal > 0)
                     if self.parity:
                         entries[value] ^= holds << (term & 63)
                     else:
@@ -109,30 +115,34 @@ cdef class Terms(Objective):
         return 0
 
     cdef inline word group(
-        self, const uint8_t* string, Py_ssize_t start, Py_ssize_t end, int width, bint parity
+        self, const word* string, const uint8_t* nibbles, Py_ssize_t start, Py_ssize_t end
     ) noexcept nogil:
-        """Which of 64 terms are on. Called with constants, so that each case gets its own loop."""
+        """Which of 64 terms are on."""
+        cdef const word* entries = &self.switched_on[start << self.width]
         cdef word on = 0, entry
         cdef Py_ssize_t i
-        cdef unsigned int position, value
         for i in range(start, end):
-            position = self.positions[i]
-            value = (string[position >> 3] >> (position & 7)) & ((1 << width) - 1)
-            entry = self.switched_on[(i << width) + value]
-            on = on ^ entry if parity else on | entry
+            if self.width == 4:
+                entry = entries[nibbles[self.positions[i]]]
+                entries += 16
+            else:
+                entry = entries[get_bit(string, self.positions[i])]
+                entries += 2
+            on = on ^ entry if self.parity else on | entry
         return on
 
     cdef void evaluate(self, const word* string, double* outputs) noexcept nogil:
-        cdef const uint8_t* octets = <const uint8_t*>string
+        cdef uint8_t[MAX_NIBBLES] nibbles
         cdef Py_ssize_t i, start = 0, end, violated = 0
         cdef double total = self.offset
         cdef word on
+        if self.width == 4:
+            for i in range(8 * words_for(self.n_bits)):
+                nibbles[2 * i] = (<const uint8_t*>string)[i] & 15
+                nibbles[2 * i + 1] = (<const uint8_t*>string)[i] >> 4
         for i in range(self.group_ends.shape[0]):
             end = self.group_ends[i]
-            if self.width == 4:
-                on = self.group(octets, start, end, 4, self.parity)
-            else:
-                on = self.group(octets, start, end, 1, self.parity)
+            on = self.group(string, nibbles, start, end)
             start = end
             if ~on:
                 total += weigh(~on, &self.sums[i, 0])

@@ -3,6 +3,7 @@
 Every scan stops at a newline, and the text must end with one.
 """
 
+cimport cython
 from cpython.conversion cimport PyOS_string_to_double
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport UINT64_MAX, uint8_t, uint64_t
@@ -17,10 +18,16 @@ class BadText(Exception):
     """Its arguments are the 0-based line in the text, the 0-based column, and what stood there."""
 
 
-cdef Py_ssize_t count_lines(bytes text) except -1:
+cpdef Py_ssize_t count_lines(bytes text) except -1:
+    """Unlike `bytes.count`, this loop is vectorized."""
     if not text.endswith(b"\n"):
         raise ValueError("text must end with a newline")
-    return text.count(b"\n")
+    cdef const uint8_t* characters = text
+    cdef Py_ssize_t i, length = len(text)
+    cdef unsigned int count = 0
+    for i in range(length):
+        count += characters[i] == 10
+    return count
 
 
 cdef inline bint is_digit(uint8_t character) noexcept:
@@ -31,7 +38,9 @@ cdef inline bint is_blank(uint8_t character) noexcept:
     return character <= 32 and character != 10
 
 
-cdef const uint8_t* read_number(const uint8_t* start, uint64_t top, double* value) except NULL:
+cdef inline const uint8_t* read_number(
+    const uint8_t* start, uint64_t top, double* value
+) except NULL:
     """Reads the longest number at `start`, and returns where it ends."""
     cdef const uint8_t* first = start + (start[0] == c"-" or start[0] == c"+")
     cdef const uint8_t* at = first
@@ -64,6 +73,29 @@ cdef const uint8_t* read_number(const uint8_t* start, uint64_t top, double* valu
     return <const uint8_t*>end
 
 
+@cython.final
+cdef class Words:
+    """A few lowercase words of up to eight letters, each held as one integer, and their values."""
+
+    cdef uint64_t[::1] keys
+    cdef double[::1] values
+
+    def __init__(self, dict words):
+        self.keys = np.array([int.from_bytes(word) for word in words], np.uint64)
+        self.values = np.array(list(words.values()), np.float64)
+
+    cdef bint look_up(self, const uint8_t* letters, Py_ssize_t length, double* value) noexcept:
+        cdef uint64_t key = 0
+        cdef Py_ssize_t i
+        for i in range(length):
+            key = key << 8 | letters[i] | 32
+        for i in range(self.keys.shape[0]):
+            if key == self.keys[i] and length <= 8:
+                value[0] = self.values[i]
+                return True
+        return False
+
+
 def read_numbers(bytes text not None, bytes comments not None, dict words not None, uint64_t top):
     """The numbers in the text, and how many of them had been read at the end of each line.
 
@@ -77,11 +109,13 @@ def read_numbers(bytes text not None, bytes comments not None, dict words not No
     cdef double[::1] values = numbers
     cdef const uint8_t* at = text
     cdef const uint8_t* start
+    cdef const char* comment_marks = comments
     cdef Py_ssize_t line, count = 0
+    cdef Words known = Words(words)
     for line in range(line_ends.shape[0]):
         while is_blank(at[0]):
             at += 1
-        if strchr(comments, at[0]):
+        if not is_digit(at[0]) and strchr(comment_marks, at[0]):
             while at[0] != 10:
                 at += 1
         while at[0] != 10:
@@ -90,11 +124,8 @@ def read_numbers(bytes text not None, bytes comments not None, dict words not No
             if at[0] > 32:
                 while at[0] > 32:
                     at += 1
-                token = start[:at - start]
-                value = words.get(token)
-                if value is None and (value := words.get(token.lower())) is None:
-                    raise BadText(line, 0, token)
-                values[count] = value
+                if not known.look_up(start, at - start, &values[count]):
+                    raise BadText(line, 0, start[:at - start])
             count += 1
             while is_blank(at[0]):
                 at += 1
@@ -115,6 +146,40 @@ cdef inline const uint8_t* end_of_cell(const uint8_t* at, uint8_t delimiter) noe
     return at
 
 
+cdef struct Spelling:
+    const uint8_t* start
+    Py_ssize_t length
+
+
+cdef inline bint repeats(
+    const uint8_t* at, const uint8_t* end, Spelling spelling, uint8_t delimiter
+) noexcept:
+    if spelling.length >= end - at or at[0] != spelling.start[0]:
+        return False
+    cdef uint8_t after = at[spelling.length]
+    return (after == delimiter or after == 10) and not memcmp(at, spelling.start, spelling.length)
+
+
+cdef inline bint is_plain_row(
+    const uint8_t* at, const uint8_t* end, uint8_t delimiter, Py_ssize_t width, uint8_t* cells
+) noexcept:
+    """Reads a row of bare digits, the usual kind, in loops that the compiler vectorizes."""
+    cdef Py_ssize_t i, length = 2 * width - 1 if delimiter else width
+    if length >= end - at or at[length] != 10:
+        return False
+    cdef uint8_t wrong = (at[length - 1] | 1) ^ 49
+    cells[width - 1] = at[length - 1] & 1
+    if delimiter:
+        for i in range(width - 1):
+            cells[i] = at[2 * i] & 1
+            wrong |= ((at[2 * i] | 1) ^ 49) | (at[2 * i + 1] ^ delimiter)
+    else:
+        for i in range(width - 1):
+            cells[i] = at[i] & 1
+            wrong |= (at[i] | 1) ^ 49
+    return not wrong
+
+
 def read_cells(
     bytes text not None, uint8_t delimiter, Py_ssize_t left, Py_ssize_t width, bit_of
 ):
@@ -130,10 +195,11 @@ def read_cells(
     cdef uint8_t[:, ::1] bits = table
     cdef const uint8_t* at = text
     cdef const uint8_t* start
-    cdef const uint8_t* spellings[2]  # the last longer cell that meant 0, and 1
-    cdef Py_ssize_t[2] lengths = [-1, -1]
-    cdef Py_ssize_t line, column, length, row = 0
-    cdef int bit
+    cdef const uint8_t* end = at + len(text)
+    cdef uint8_t* cells
+    cdef Spelling[2] spellings  # the last longer cell that meant 0, and 1
+    spellings[0] = spellings[1] = Spelling(at, len(text))
+    cdef Py_ssize_t line, column, row = 0
     for line in range(n_lines):
         start = at
         while is_blank(at[0]) or at[0] == c'"' or at[0] == delimiter:
@@ -143,31 +209,34 @@ def read_cells(
             continue
         if delimiter:
             at = start
+        cells = &bits[row, 0]
+        if not left and is_plain_row(at, end, delimiter, width, cells):
+            at += 2 * width if delimiter else width + 1
+            row += 1
+            continue
         for column in range(left + width):
             while at[0] == 32 and delimiter:
                 at += 1
             if at[0] == 10 and (column == 0 or (at - 1)[0] != delimiter or delimiter == 32):
                 raise BadText(line, column, None)
-            start = at
-            if at[0] | 1 == 49 and at[1] == delimiter:
-                at += 1
-            else:
+            if column < left:
                 at = end_of_cell(at, delimiter)
-            length = at - start
-            if column >= left:
-                if length == 1 and start[0] | 1 == 49:
-                    bit = start[0] & 1
-                elif length == lengths[0] and not memcmp(start, spellings[0], length):
-                    bit = 0
-                elif length == lengths[1] and not memcmp(start, spellings[1], length):
-                    bit = 1
-                else:
-                    value = bit_of(start[:length].decode(errors="replace"))
-                    if value is None:
-                        raise BadText(line, column, start[:length])
-                    bit = bool(value)
-                    spellings[bit], lengths[bit] = start, length
-                bits[row, column - left] = bit
+            elif at[0] | 1 == 49 and (at[1] == delimiter or at[1] == 10 or not delimiter):
+                cells[column - left] = at[0] & 1
+                at += 1
+            elif repeats(at, end, spellings[0], delimiter):
+                cells[column - left] = 0
+                at += spellings[0].length
+            elif repeats(at, end, spellings[1], delimiter):
+                cells[column - left] = 1
+                at += spellings[1].length
+            else:
+                start, at = at, end_of_cell(at, delimiter)
+                value = bit_of(start[:at - start].decode(errors="replace"))
+                if value is None:
+                    raise BadText(line, column, start[:at - start])
+                cells[column - left] = bool(value)
+                spellings[cells[column - left]] = Spelling(start, at - start)
             at += delimiter and at[0] == delimiter
         column = left + width
         while at[0] != 10:

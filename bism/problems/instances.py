@@ -12,6 +12,11 @@ Integers = NDArray[np.integer]
 def _pair_terms(
     n_bits: int, literals: Integers, weights: Floats, offset: float, parity: bool
 ) -> Terms:
+    if 0 < len(literals) <= 10_000:
+        # Terms from one tile of the matrix share their look-ups. A tile holds about 64 of them.
+        first, second = np.sort(np.abs(literals)).T
+        order = np.lexsort((second, first // max(4, int(n_bits * (32 / len(literals)) ** 0.5))))
+        literals, weights = literals[order], weights[order]
     ends = np.arange(2, literals.size + 1, 2)
     return Terms(n_bits, literals.astype(np.intc).ravel(), ends, weights, offset, parity, None)
 

@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 import tokenize
+import warnings
 from collections import Counter
 from typing import NamedTuple
 
@@ -191,7 +192,7 @@ def _read_text(text: Text) -> Table:
 
 def _read_npy(path: str) -> Table:
     try:  # mapping checks the header against the file's size, and allocates nothing
-        with np.errstate(over="raise"):
+        with np.errstate(over="raise"), warnings.catch_warnings(action="ignore"):
             values = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, TypeError, ArithmeticError, SyntaxError, tokenize.TokenError) as error:
         raise ValueError(f"{path}: cut off, or no .npy file of numbers: {error}") from None

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, TypeAlias
 
+from bism._ext.tokens import count_lines
+
 FilePath: TypeAlias = str | os.PathLike[str]
 
 MAX_CHARACTERS = 500_000_000
@@ -59,7 +61,7 @@ class Text:
         while block := self._returned or self._read():
             self._returned = ""
             self.line = self._next_line
-            self._next_line += block.count("\n")
+            self._next_line += count_lines(block.encode())
             if self._next_line > MAX_LINES + 1:
                 raise self.error(MAX_LINES + 1, f"more than the limit of {MAX_LINES:,} lines")
             yield block
