@@ -6,11 +6,14 @@ from bism._lazy import lazy_names
 
 if TYPE_CHECKING:
     from bism import problems as problems
+    from bism import profiling as profiling
     from bism._ext.popcount import simd_body as simd_body
     from bism._ext.population import Population as Population
     from bism.api import maximize as maximize
     from bism.api import minimize as minimize
     from bism.api import solve as solve
+    from bism.bisection import Bisection as Bisection
+    from bism.bisection import bisect as bisect
     from bism.constrained import Constrained as Constrained
     from bism.engine.optimizer import last_result as last_result
     from bism.engine.result import Result as Result
@@ -32,6 +35,7 @@ else:
             "bism._ext.popcount": ["simd_body"],
             "bism._ext.population": ["Population"],
             "bism.api": ["maximize", "minimize", "solve"],
+            "bism.bisection": ["Bisection", "bisect"],
             "bism.constrained": ["Constrained"],
             "bism.engine.optimizer": ["last_result"],
             "bism.engine.result": ["Result"],
@@ -43,5 +47,6 @@ else:
             "bism.methods.hybrid": ["Hybrid"],
             "bism.problem": ["Problem"],
             "bism.problems": ["problems"],
+            "bism.profiling": ["profiling"],
         },
     )

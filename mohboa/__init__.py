@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 from bism._lazy import lazy_names
 
 if TYPE_CHECKING:
+    from bism.bisection import bisect as bisect
     from bism.constrained import Constrained as Constrained
     from bism.engine.optimizer import last_result as last_result
     from bism.problem import Problem as Problem
     from mohboa import problems as problems
+    from mohboa import profiling as profiling
     from mohboa.api import maximize as maximize
     from mohboa.api import minimize as minimize
     from mohboa.api import optimize as optimize
@@ -20,6 +22,7 @@ else:
     __getattr__, __dir__, __all__ = lazy_names(
         __name__,
         {
+            "bism.bisection": ["bisect"],
             "bism.constrained": ["Constrained"],
             "bism.engine.optimizer": ["last_result"],
             "bism.problem": ["Problem"],
@@ -27,6 +30,7 @@ else:
             "mohboa.api": ["maximize", "minimize", "optimize", "solve"],
             "mohboa.clustered": ["MOHBOA"],
             "mohboa.problems": ["problems"],
+            "mohboa.profiling": ["profiling"],
             "mohboa.result": ["Result"],
         },
     )

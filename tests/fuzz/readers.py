@@ -33,8 +33,9 @@ READERS = ["cnf", "wcnf", "qubo", "maxcut", "ising", "knapsack", "mo-knapsack", 
 SLOW_SECONDS = 2
 
 PIECES = [
-    *b"0 1 -1 -0 +1 2 63 64 65 1025 1000000 1000001 2147483648 -2147483648 9007199254740993".split(),
-    *b"18446744073709551615 18446744073709551616 1e100 -1e100 1e101 1e-320 1e 1e+ .5 5. . -".split(),
+    *b"0 1 -1 -0 +1 2 63 64 65 1025 1000000 1000001 2147483648 -2147483648".split(),
+    *b"9007199254740993 18446744073709551615 18446744073709551616".split(),
+    *b"1e100 -1e100 1e101 1e-320 1e 1e+ .5 5. . -".split(),
     *b'nan inf 0x10 1_0 h p c % # = : item weight: TRUE false 1,0 " "" , ; | ( ) { <U1 |O'.split(),
     *[b" ", b"\t", b"\n", b"\r", b"\0", b"\x0c", b"\x1c", b"\xff", b"9" * 5000, b"0" * 5000],
     *[character.encode() for character in "\ufeff\xa0\x85\u2028\xb2\u0663\u0130\u017f"],
@@ -98,7 +99,8 @@ def check(reader, path):
                 np.hstack(outputs if isinstance(outputs, tuple) else [outputs])
             ).all()
         elif loaded is not None:
-            assert loaded.strings.size and loaded.strings.view(np.uint8).max() <= 1
+            assert loaded.strings.size
+            assert loaded.strings.view(np.uint8).max() <= 1
             assert loaded.names is None or len(loaded.names) == loaded.strings.shape[1]
     assert time.process_time() - started < SLOW_SECONDS
     return loaded is not None

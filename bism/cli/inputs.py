@@ -1,0 +1,163 @@
+"""From parsed options to a problem, a method and its keywords."""
+
+import inspect
+import math
+import os
+import re
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from bism._ext.objective import Objective
+from bism.api import method_class
+from bism.checks import check_int, check_n_bits
+from bism.cli import options
+from bism.cli.user_code import is_reference, load, load_function
+from bism.problem import Problem
+from bism.problems import read_table
+
+# A named problem's keywords, by the options that give them.
+_KEYWORDS = {"scramble": "scramble", "instance": "seed", "objectives": "n_objectives"}
+
+
+def refuse(args: Namespace, what: str, *names: str) -> None:
+    """An option that would be ignored is a mistake."""
+    for name in names:
+        if getattr(args, name, None) is not None:
+            raise ValueError(f"--{name.replace('_', '-')} does not apply to {what}")
+
+
+def load_problem(args: Namespace) -> Problem:
+    problems = import_module(f"{args.package.name}.problems")
+    name, direction = args.problem, _direction(args)
+    factory, keywords = _named(name, args.package, problems)
+    if factory is not None and not (os.path.isfile(name) and args.bits is None):
+        refuse(args, "a named problem", "format")
+        problem = _make(factory, keywords, args)
+    elif is_reference(name):
+        refuse(args, "a function", "format", *_KEYWORDS)
+        problem = _from_code(name, args.bits, direction)
+    elif name.endswith(".py"):
+        raise ValueError(f"name the function too, as in {name}:score")
+    elif os.path.exists(name):
+        refuse(args, "an instance file", *_KEYWORDS)
+        problem = problems.read(name, args.format)
+    else:
+        raise ValueError(f"{name}: no such file, nor one of {', '.join(args.package.problems)}")
+    if args.bits not in (None, problem.n_bits):
+        raise ValueError(f"--bits is {args.bits}, but {name} has {problem.n_bits}")
+    if direction is not None and _as_set(direction) != _as_set(problem.direction):
+        raise ValueError(f"{name} has its own direction: {problem.direction}")
+    changes: dict[str, Any] = {"vectorized": args.vectorized or problem.vectorized}
+    if args.target is not None:
+        changes["target"] = _target(args.target)
+    if args.constraints is not None:
+        if problem.constraints is not None:
+            raise ValueError(f"{name} has its own constraints")
+        changes["constraints"] = load_function(args.constraints)
+    return replace(problem, **changes)
+
+
+def _as_set(direction: Any) -> set[str]:
+    return {direction} if isinstance(direction, str) else set(direction)
+
+
+def _direction(args: Namespace) -> Any:
+    chosen = [name for name in ("maximize", "minimize", "directions") if getattr(args, name, None)]
+    if len(chosen) > 1:
+        raise ValueError(f"give only one of --{chosen[0]} and --{chosen[1]}")
+    if chosen != ["directions"]:
+        return chosen[0] if chosen else None
+    words = [word.strip() for word in args.directions.lower().split(",")]
+    if len(words) < 2 or not set(words) <= {"max", "min", "maximize", "minimize"}:
+        raise ValueError(f"--directions must be like max,min,max, not {args.directions!r}")
+    return tuple(word[:3] + "imize" for word in words)
+
+
+def _named(name: str, package: options.Package, problems: Any) -> tuple[Any, dict[str, int]]:
+    """Letter case and hyphens are free, so trap5, trap-5 and plain trap are one problem."""
+    for known in package.problems:
+        stem = known.removesuffix("-K")
+        pattern = stem.replace("-", "[-_]?") + "(?:[-_]?([0-9]{1,9}))?" * (stem != known)
+        if found := re.fullmatch(pattern, name, re.IGNORECASE):
+            keywords = {"k": int(found[1])} if found.lastindex else {}
+            return getattr(problems, stem.replace("-", "_")), keywords
+    return None, {}
+
+
+def _make(factory: Callable[..., Problem], keywords: dict[str, int], args: Namespace) -> Problem:
+    if args.bits is None:
+        raise ValueError(f"{args.problem} needs --bits")
+    size, accepted = check_n_bits(args.bits), inspect.signature(factory).parameters
+    for option, keyword in _KEYWORDS.items():
+        if keyword not in accepted:
+            refuse(args, args.problem, option)
+        elif (value := getattr(args, option, None)) is not None:
+            keywords[keyword] = check_int(option, value, 2 * (option == "objectives"))
+    if "side" in accepted:
+        size = max(2, math.isqrt(size))
+        if size**2 != args.bits:
+            raise ValueError(f"--bits must be a square, such as {size**2}, not {args.bits}")
+    return factory(size, **keywords)
+
+
+def _from_code(reference: str, n_bits: int | None, direction: Any) -> Problem:
+    found = load(reference)
+    if isinstance(found, Problem):
+        portable: dict[str, Any] = {
+            attribute: load_function(reference, attribute)
+            for attribute in ("function", "constraints")
+            if not isinstance(getattr(found, attribute), Objective | None)
+        }
+        return replace(found, **portable)
+    function = load_function(reference)
+    if n_bits is None:
+        raise ValueError(f"{reference} needs --bits")
+    if direction is None:
+        raise ValueError(f"{reference} needs a direction: --maximize or --minimize")
+    return Problem(function, n_bits, direction, name=reference)
+
+
+def _target(target: float | list[str]) -> Any:
+    if not isinstance(target, list):
+        return target
+    rows = target
+    if len(target) == 1 and os.path.isfile(target[0]):
+        rows = Path(target[0]).read_text("utf-8-sig", "replace").splitlines()
+    try:
+        points = [
+            options.numbers(",".join(row.replace(",", " ").split())) for row in rows if row.strip()
+        ]
+    except ArgumentTypeError as error:
+        raise ValueError(
+            f"--target must be points such as 3,4, or a file of them: {error}"
+        ) from None
+    if len(lengths := set(map(len, points))) != 1 or lengths == {1}:
+        raise ValueError(
+            "--target must be points such as 3,4, each with a value for every objective"
+        )
+    return points
+
+
+def load_method(args: Namespace) -> Any:
+    """What makes an optimizer: a class, or its `paper`."""
+    method = method_class(import_module(f"{args.package.name}.api").METHODS, args.method)
+    if not hasattr(method, "paper"):
+        refuse(args, f"the method {args.method!r}", "paper")
+    return method.paper if args.paper else method
+
+
+def load_keywords(args: Namespace, problem: Problem, *groups: options.Options) -> dict[str, Any]:
+    """The keywords that the user set, with the files that they name read."""
+    keywords = options.given(args, options.LIMITS, options.EVALUATION, *groups)
+    keywords |= options.given(args, args.package.settings)
+    for name in {"executor", "callback"} & keywords.keys():
+        keywords[name] = load(keywords[name])
+    if "initial" in keywords:
+        keywords["initial"] = read_table(args.initial).strings
+        if (width := keywords["initial"].shape[1]) != problem.n_bits:
+            raise ValueError(f"{args.initial} has strings of {width} bits, not {problem.n_bits}")
+    return keywords

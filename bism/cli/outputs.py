@@ -1,0 +1,69 @@
+"""What the commands print and write."""
+
+import errno
+import json
+import math
+import os
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from bism.extras import needs_extra
+
+
+def check_outputs(args: Namespace, *names: str) -> None:
+    """Refuses before the work what would fail after it, or would overwrite another file of it."""
+    sources = [getattr(args, name, None) for name in ("problem", "file", "initial", "checkpoint")]
+    taken = {Path(source).resolve() for source in sources if source}
+    for name in names:
+        if (given := getattr(args, name)) is None:
+            continue
+        path = Path(given).resolve()
+        if path in taken:
+            raise ValueError(f"{given} is named twice, and would be overwritten")
+        taken.add(path)
+        if path.is_dir() or not path.parent.is_dir():
+            code = errno.EISDIR if path.is_dir() else errno.ENOENT
+            raise OSError(code, os.strerror(code), given)
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES), given)
+        if name.startswith("plot"):
+            _check_picture(given)
+
+
+def _check_picture(path: str) -> None:
+    with needs_extra("plot"):
+        from matplotlib.backend_bases import FigureCanvasBase
+    if Path(path).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise ValueError(f"{path}: a picture's name must end in .png, .svg, .pdf or the like")
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    return [_finite(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def say(args: Namespace, text: str) -> None:
+    try:
+        print(text, file=args.output, flush=True)
+    except BrokenPipeError:  # as under `| head`; the files are still to be written
+        os.dup2(os.open(os.devnull, os.O_WRONLY), args.output.fileno())
+
+
+def show(args: Namespace, fields: dict[str, Any], lines: Iterable[str]) -> None:
+    """Prints the fields under --json, else the lines. JSON has no infinity, so that is a string."""
+    say(args, json.dumps(_finite(fields)) if args.json else "\n".join(lines))
+
+
+def bit_string(bits: Any) -> str:
+    return "".join("01"[bit] for bit in bits.astype(bool).tolist())
+
+
+def columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows with their cells right-aligned."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.rjust, row, widths)).rstrip() for row in rows]

@@ -1,0 +1,83 @@
+"""Runs a parsed command, and turns each mistake into one line and exit status 2."""
+
+import os
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from importlib import import_module
+from typing import Any, NoReturn
+
+USER_MODULE_PREFIX = "_bism_user_"
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        self._negative_number_matcher = re.compile(r"-\.?\d")  # so -1e6 and -3,-4 are values
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {' '.join(message.splitlines())}\n")
+
+
+def run(parser: Parser, argv: Sequence[str] | None) -> int:
+    """A command's `handler` is "module:function", which is imported only now."""
+    args = parser.parse_args(argv)
+    module, name = args.handler.split(":")
+    try:
+        with _standard_output_for(args):
+            return getattr(import_module(module), name)(args) or 0
+    except KeyboardInterrupt:
+        sys.excepthook = lambda *_: None  # Python then dies of SIGINT, so a shell loop stops too
+        raise
+    except Exception as error:
+        if getattr(args, "traceback", False):
+            raise
+        parser.error(_describe(error, args))
+
+
+@contextmanager
+def _standard_output_for(args: Namespace) -> Iterator[None]:
+    """Sets `args.output`. With --json, all other output, a worker's too, goes to standard error."""
+    args.output = sys.stdout
+    if not args.json:
+        yield
+        return
+    sys.stdout.flush()
+    with open(os.dup(1), "w") as args.output, redirect_stdout(sys.stderr):
+        os.dup2(2, 1)
+        try:
+            yield
+        finally:
+            os.dup2(args.output.fileno(), 1)
+
+
+def _describe(error: Exception, args: Namespace) -> str:
+    notes = [note for note in getattr(error, "__notes__", []) if "last_result" not in note]
+    suffix = "".join(f" ({note})" for note in notes)
+    place, entry = "", error.__traceback__
+    while entry is not None:
+        if entry.tb_frame.f_globals.get("__name__", "").startswith(USER_MODULE_PREFIX):
+            place = f"{entry.tb_frame.f_code.co_filename}, line {entry.tb_lineno}: "
+        entry = entry.tb_next
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}, line {error.lineno}: {error.msg}"
+    if place or not isinstance(error, ValueError | TypeError | OSError | ImportError):
+        return f"{place}{type(error).__name__}: {error}{suffix}"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return _with_options(str(error), args) + suffix
+
+
+def _with_options(message: str, args: Namespace) -> str:
+    """The library's messages name keywords, where a user of the command gave options."""
+    if found := re.search(r"unexpected keyword argument '(\w+)'", message):
+        message = f"{found[1]} does not apply to the method {getattr(args, 'method', '')!r}"
+    elif found := re.search(r"required keyword-only argument: '(\w+)'", message):
+        message = f"{found[1]} must be given"
+    keyword, _, rest = message.partition(" ")
+    keyword = "bits" if keyword == "n_bits" else keyword
+    if keyword in args and rest.startswith(("must ", "does not ")):
+        return f"--{keyword.replace('_', '-')} {rest}"
+    return message

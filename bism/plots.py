@@ -1,0 +1,246 @@
+"""Pictures of models, runs and profiles. Each function returns a matplotlib figure.
+
+They need the "plot" extra, and leave pyplot's state alone. Those that take `ax` draw in it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bism._ext.population import Population
+from bism.engine.result import BaseResult, Result
+from bism.extras import needs_extra
+from bism.linkage import building_blocks, simultaneity_matrix
+from bism.network import Network
+from bism.profiling import ModelCost
+from bism.strings import Floats
+
+with needs_extra("plot"):
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from matplotlib.patches import PathPatch, Rectangle
+    from matplotlib.path import Path
+    from matplotlib.ticker import EngFormatter
+
+MAX_DRAWN_BITS = 2000  # a heat map of more bits shows an even sample of them
+MAX_LABELS = 100
+
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def figure_and_axes(ax: Axes | None, width: float, height: float) -> tuple[Figure, Axes]:
+    if ax is None:
+        ax = Figure((width, height), dpi=150, layout="constrained").add_subplot()
+    figure: Any = ax.figure
+    return figure.figure, ax  # a subfigure's figure is the whole
+
+
+def _labels(names: Sequence[str] | None, n_bits: int) -> list[str]:
+    if names is not None and len(names) != n_bits:
+        raise ValueError(f"names must have {n_bits} entries, not {len(names)}")
+    labels = [" ".join(str(name).split()) for name in (range(n_bits) if names is None else names)]
+    return [label if len(label) <= 30 else f"{label[:14]}\u2026{label[-15:]}" for label in labels]
+
+
+def _label_size(count: int) -> float:
+    return min(9, 380 / count)
+
+
+def _sample(positions: NDArray[np.intp]) -> NDArray[np.intp]:
+    return positions[:: -(-len(positions) // MAX_DRAWN_BITS)]
+
+
+def _shares(strings: NDArray[Any], positions: NDArray[np.intp]) -> Floats:
+    """The matrix of these columns, as shares of the most that a pair can reach."""
+    shares: Floats = simultaneity_matrix(strings[:, positions]) / max(1, len(strings) ** 2 // 4)
+    np.fill_diagonal(shares, np.nan)
+    return shares
+
+
+def _heat_map(ax: Axes, shares: Floats) -> Any:
+    ax.set_facecolor("0.75")  # shows through the diagonal
+    return ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+
+
+def matrix(
+    strings: ArrayLike,
+    blocks: Sequence[Sequence[int]] | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """The simultaneity matrix as a heat map, ordered by `blocks`: by default, those found."""
+    population = strings if isinstance(strings, Population) else Population(strings)
+    labels = _labels(names, population.n_bits)
+    blocks = building_blocks(population, seed=0) if blocks is None else blocks
+    order = np.array([position for block in blocks for position in block], np.intp)
+    if not np.array_equal(np.sort(order), np.arange(population.n_bits)):
+        raise ValueError(f"blocks must hold each of the {population.n_bits} positions once")
+    drawn = _sample(order)
+    figure, ax = figure_and_axes(ax, 8, 7)
+    image = _heat_map(ax, _shares(np.asarray(population), drawn))
+    figure.colorbar(image, ax=ax, shrink=0.8, label="simultaneity, as a share of its maximum")
+    if len(drawn) <= MAX_LABELS:
+        ticks, size = [labels[position] for position in drawn], _label_size(len(drawn))
+        ax.set_xticks(range(len(drawn)), ticks, rotation=90, fontsize=size, **_LITERAL)
+        ax.set_yticks(range(len(drawn)), ticks, fontsize=size, **_LITERAL)
+        for end, width in zip(np.cumsum(sizes := list(map(len, blocks))), sizes, strict=True):
+            corner = end - width - 0.5
+            ax.add_patch(Rectangle((corner, corner), width, width, fill=False, edgecolor="C1"))
+    else:
+        some = f"{len(drawn):,} of the " if len(drawn) < len(order) else ""
+        ax.set(xticks=[], yticks=[], xlabel=f"{some}{len(order):,} bits, ordered by block")
+    ax.set_title(f"{len(blocks):,} block{'s' * (len(blocks) > 1)} in {len(population):,} strings")
+    return figure
+
+
+def _chain_order(similarity: Floats) -> list[int]:
+    """Prim's order, in which every single-linkage cluster is an interval."""
+    order, nearest = [0], similarity[0].copy()
+    while len(order) < len(similarity):
+        nearest[order[-1]] = np.nan  # np.maximum keeps it so
+        order.append(int(np.nanargmax(nearest)))
+        nearest = np.maximum(nearest, similarity[order[-1]])
+    return order
+
+
+def generations(snapshots: Mapping[int, ArrayLike]) -> Figure:
+    """The matrix over a run, as in the first paper's Figure 4, with linked bits side by side.
+
+    `snapshots` maps evaluations to populations, as `bism.profiling.run_with_snapshots` gives them.
+    """
+    populations = [np.asarray(Population(strings)) for strings in snapshots.values()]
+    if len({strings.shape[1] for strings in populations}) != 1:
+        raise ValueError("snapshots must hold at least one population, all with the same n_bits")
+    drawn = _sample(np.arange(populations[0].shape[1]))
+    matrices = [_shares(strings, drawn) for strings in populations]
+    order = _chain_order(np.nan_to_num(sum(matrices)))
+    columns = min(4, len(matrices))
+    rows = -(-len(matrices) // columns)
+    figure = Figure((3 * columns + 1, 3.2 * rows), dpi=150, layout="constrained")
+    for panel, (evaluations, shares) in enumerate(zip(snapshots, matrices, strict=True), 1):
+        ax = figure.add_subplot(rows, columns, panel)
+        image = _heat_map(ax, shares[np.ix_(order, order)])
+        ax.set(xticks=[], yticks=[], title=f"{evaluations:,} evaluations")
+    figure.colorbar(image, ax=figure.axes, shrink=0.8, label="share of the maximum")
+    return figure
+
+
+def _depth_first(n_bits: int, edges: list[tuple[int, int]]) -> list[int]:
+    neighbours: list[list[int]] = [[] for _ in range(n_bits)]
+    for parent, child in edges:
+        neighbours[parent].append(child)
+        neighbours[child].append(parent)
+    seen: dict[int, None] = {}
+    stack = list(reversed(range(n_bits)))
+    while stack:
+        if (bit := stack.pop()) not in seen:
+            seen[bit] = None
+            stack += sorted(neighbours[bit], reverse=True)
+    return list(seen)
+
+
+def _draw_arrows(ax: Axes, starts: Floats, ends: Floats, thickness: float) -> None:
+    """Curves between points of the unit circle, which bend inward the more the longer they are."""
+    lengths = np.linalg.norm(ends - starts, axis=1, keepdims=True)
+    controls = (starts + ends) / 2 * np.maximum(0.92 - 0.8 * lengths, 0)
+    codes = np.tile([Path.MOVETO, Path.CURVE3, Path.CURVE3], len(starts))
+    curves = Path(np.stack([starts, controls, ends], axis=1).reshape(-1, 2), codes)
+    ax.add_artist(PathPatch(curves, fill=False, edgecolor="C0", linewidth=thickness, alpha=0.8))
+    heads = (ends - controls) / np.linalg.norm(ends - controls, axis=1, keepdims=True)
+    size = 0.055 * thickness
+    ax.quiver(
+        *(ends - 0.3 * size * heads).T,
+        *(size * heads).T,
+        color="C0",
+        pivot="tip",
+        units="xy",
+        scale=1,
+        width=size / 5,
+    )
+
+
+def network(
+    model: Network, *, names: Sequence[str] | None = None, ax: Axes | None = None
+) -> Figure:
+    """A network on a circle, with linked bits side by side and an arrow from each parent."""
+    n_bits = len(model.parents)
+    labels = _labels(names, n_bits)
+    edges = [(parent, child) for child, parents in enumerate(model.parents) for parent in parents]
+    degrees = np.empty(n_bits)
+    degrees[_depth_first(n_bits, edges)] = np.linspace(90, -270, n_bits, endpoint=False)
+    places = np.column_stack([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+    figure, ax = figure_and_axes(ax, 7.5, 7.5)
+    thickness = float(np.clip(60 / n_bits, 0.3, 1))
+    if edges:
+        parents, children = np.array(edges).T
+        _draw_arrows(ax, places[parents], places[children], thickness)
+    ax.scatter(places[:, 0], places[:, 1], s=30 * thickness**2, color="0.15", zorder=3)
+    margin = 1.05
+    if n_bits <= 2 * MAX_LABELS:
+        size = _label_size(n_bits // 3 + 1)
+        margin += 0.03 + 0.004 * size * max(map(len, labels))
+        for label, angle, (x, y) in zip(labels, degrees, 1.04 * places, strict=True):
+            side, turn = ("right", 180) if angle < -90 else ("left", 0)
+            style: Any = {"rotation": angle + turn, "rotation_mode": "anchor", "fontsize": size}
+            ax.text(x, y, label, ha=side, va="center", **style, **_LITERAL)
+    ax.set(xlim=(-margin, margin), ylim=(-margin, margin), aspect="equal")
+    ax.set_title(f"{n_bits:,} bits, {len(edges):,} edge{'s' * (len(edges) != 1)}")
+    ax.set_axis_off()
+    return figure
+
+
+def convergence(
+    results: BaseResult | Mapping[str, BaseResult], *, ax: Axes | None = None
+) -> Figure:
+    """The best value, or the front's size, against evaluations, for one run or for named runs."""
+    named = results if isinstance(results, Mapping) else {"": results}
+    figure, ax = figure_and_axes(ax, 7, 4.5)
+    lines = []
+    for result in named.values():
+        steps = np.array(result.history, np.float64).reshape(-1, 2)
+        steps = np.vstack([steps, steps[-1:]])
+        steps[-1:, 0] = result.evaluations
+        lines += ax.step(
+            np.maximum(steps[:, 0], 1),
+            steps[:, 1],
+            "o-",
+            where="post",
+            markevery=[-1] * bool(len(steps)),
+        )
+        ax.set_ylabel("best fitness" if isinstance(result, Result) else "points on the front")
+    ax.set(
+        xlabel="evaluations",
+        xscale="log",
+        xlim=(1, 1.2 * max([1, *(r.evaluations for r in named.values())])),
+    )
+    ax.grid(alpha=0.3)
+    if isinstance(results, Mapping):
+        for text, name in zip(ax.legend(lines, ["run"] * len(lines)).texts, named, strict=True):
+            text.set(text=str(name), **_LITERAL)  # a legend would drop names that start with _
+    return figure
+
+
+def profile(costs: Iterable[ModelCost]) -> Figure:
+    """Seconds and bytes of a build against the number of bits, as in the first paper's Figure 6."""
+    costs = sorted(costs)
+    figure = Figure((11, 3.8), dpi=150, layout="constrained")
+    panels = [
+        ("seconds", "time", "s"),
+        ("bytes_allocated", "allocated", "B"),
+        ("peak_bytes", "peak", "B"),
+    ]
+    sizes = sorted({cost.n_bits for cost in costs})
+    for ax, (field, title, unit) in zip(figure.subplots(1, 3), panels, strict=True):
+        for model in dict.fromkeys(cost.model for cost in costs):
+            points = [(cost.n_bits, getattr(cost, field)) for cost in costs if cost.model == model]
+            ax.loglog(*zip(*points, strict=True), "o-", label=model)
+        ax.set(title=title, xlabel="bits")
+        ax.set_xticks(ticks := sizes[:: len(sizes) // 7 + 1], list(map(str, ticks)))
+        ax.set_xticks([], minor=True)
+        ax.yaxis.set_major_formatter(EngFormatter(unit))
+        ax.grid(alpha=0.3)
+    figure.axes[0].legend()
+    return figure
