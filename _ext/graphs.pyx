@@ -3,7 +3,7 @@
 cimport cython
 from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
 
-from bism._ext.forest cimport top_of
+from bism._ext.forest cimport sets_of, singletons, top_of
 
 
 cdef inline Py_ssize_t table_size(Py_ssize_t n_bits, Py_ssize_t n_nodes) noexcept:
@@ -52,18 +52,14 @@ cdef class Graphs:
 
     def components(self):
         cdef Workspace workspace = Workspace("components")
-        cdef int* tops = <int*>workspace.take(self.n_bits, sizeof(int))
-        cdef int bit, k
-        cdef dict blocks = {}
-        for bit in range(self.n_bits):
-            tops[bit] = bit
+        cdef int* tops = singletons(workspace, self.n_bits)
+        cdef int bit, k, top
         for bit in range(self.n_bits):
             for k in range(self.starts[bit], self.starts[bit + 1]):
                 if self.nodes[k].test != NONE:
-                    tops[top_of(tops, bit)] = top_of(tops, self.nodes[k].test)
-        for bit in range(self.n_bits):
-            blocks.setdefault(top_of(tops, bit), []).append(bit)
-        return list(blocks.values())
+                    top = top_of(tops, self.nodes[k].test)
+                    tops[top_of(tops, bit)] = top
+        return sets_of(workspace, tops, self.n_bits)
 
 
 cdef bint is_sound(Graphs graphs) except -1:

@@ -9,12 +9,10 @@ from libc.math cimport INFINITY, fabs, isfinite
 from libc.stdint cimport INT64_MAX, int64_t
 from libc.string cimport memcpy
 
-from bism._ext.forest cimport top_of
+from bism._ext.forest cimport sets_of, singletons, top_of
 from bism._ext.heap cimport Entry, pop, push
 from bism._ext.interrupt cimport poll
 from bism._ext.popcount cimport active_body
-
-from sys import getsizeof
 
 
 cdef extern from * nogil:
@@ -26,7 +24,6 @@ cdef extern from * nogil:
 
 cdef enum:
     LANES = 32
-    SHARED_INTS = 257  # CPython allocates no object for an int below this
 
 ctypedef struct Span:
     const double* values
@@ -46,12 +43,9 @@ ctypedef struct Ring:  # the columns that an ancestor adds
 
 cdef class Rows:
     def __cinit__(self, Workspace workspace not None, Py_ssize_t capacity, *arguments):
-        cdef int bit
         self.workspace, self.size = workspace, capacity
-        self.bits = <int*>workspace.take(capacity, sizeof(int))
+        self.bits = singletons(workspace, capacity)
         self.values = <double*>workspace.take(capacity, sizeof(double))
-        for bit in range(capacity):
-            self.bits[bit] = bit
 
     cdef int rearranged(self) except -1:
         return 0
@@ -118,11 +112,10 @@ cdef Node* build_tree(Rows rows) except NULL:
         first += count
 
     cdef Node* nodes = <Node*>workspace.take(root + 1, sizeof(Node))
-    cdef int* tops = <int*>workspace.take(root + 1, sizeof(int))
+    cdef int* tops = singletons(workspace, root + 1)
     cdef Entry* heap = <Entry*>workspace.take(size, sizeof(Entry))
     for node in range(root + 1):
         nodes[node] = Node(root, 0, 1, size <= node < root, INFINITY, -INFINITY, INFINITY)
-        tops[node] = node
     for k in range(size - 1):
         push(heap, k, Entry(ordered(levels[k]), 0, k))
     for node in range(size, root + 1):
@@ -232,48 +225,26 @@ cdef int test_nodes(Rows rows, Node* nodes) except -1:
 
 cdef list partition_rows(Rows rows, Py_ssize_t n_bits, double alpha):
     """The blocks in order of their first bits. A bit that has no row stands alone."""
-    cdef Workspace workspace = rows.workspace
-    cdef int* labels = <int*>workspace.zeros(n_bits, sizeof(int))  # a node, or 0 for none
+    cdef int* tops = singletons(rows.workspace, n_bits)
     cdef Node* nodes
     cdef Node subset
-    cdef int node, row
+    cdef const int* bits
+    cdef int node, k
     if rows.size > 2 and alpha > 0:
         nodes = build_tree(rows)
         test_nodes(rows, nodes)
         for node in range(2 * rows.size - 3, rows.size - 1, -1):
-            subset = nodes[node]
+            subset, bits = nodes[node], rows.bits + nodes[node].start
             if (
                 subset.separate
                 and subset.h_max - subset.h_min < alpha * (subset.h_max - subset.l_min)
-                and not labels[rows.bits[subset.start]]
+                and tops[bits[0]] != tops[bits[1]]  # or else a larger subset has taken it
             ):
-                for row in range(subset.start, subset.start + subset.size):
-                    labels[rows.bits[row]] = node
-        workspace.release(nodes)
+                for k in range(subset.size):
+                    tops[bits[k]] = bits[0]
+        rows.workspace.release(nodes)
     rows.release()
-    return grouped(workspace, labels, n_bits)
-
-
-cdef list grouped(Workspace workspace, const int* labels, Py_ssize_t n_bits):
-    cdef int* places = <int*>workspace.zeros(2 * n_bits, sizeof(int))  # from 1, for each label
-    cdef list blocks = []
-    cdef Py_ssize_t bit
-    for bit in range(n_bits):
-        if labels[bit] and places[labels[bit]]:
-            (<list>blocks[places[labels[bit]] - 1]).append(bit)
-        else:
-            blocks.append([bit])
-            places[labels[bit]] = len(blocks)
-    workspace.add_bytes(
-        blocks.__sizeof__()
-        + sum(map(list.__sizeof__, blocks))
-        + len(blocks) * LIST_HEADER
-        + max(0, n_bits - SHARED_INTS) * INT_SIZE
-    )
-    return blocks
-
-
-cdef Py_ssize_t LIST_HEADER = getsizeof([]) - [].__sizeof__(), INT_SIZE = getsizeof(SHARED_INTS)
+    return sets_of(rows.workspace, tops, n_bits)
 
 
 cdef Py_ssize_t side_of(const double[:, ::1] matrix) except -1:
