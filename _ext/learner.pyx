@@ -46,17 +46,17 @@ cdef class Learner:
     cdef bint merges, logs_moves
     cdef list moves
     cdef Entry* heap  # the item is a bud for its split, or the bud's complement for its merge
-    cdef Py_ssize_t heap_size, heap_capacity, work
+    cdef Py_ssize_t heap_size, heap_room, work
     cdef word* masks  # four: by side of a split, then by the target bit's value
     cdef int32_t* tallies  # for the same four
     cdef void* spare_tallies  # a list, linked through their first bytes
     cdef Py_ssize_t n_tallies
 
     cdef int offer(self, int64_t gain, int target, int rival, int item) except -1 nogil:
-        if self.heap_size == self.heap_capacity:
-            self.heap_capacity = max(2 * self.heap_size, 2 * self.population.n_bits)
+        if self.heap_size == self.heap_room:
+            self.heap_room = max(2 * self.heap_size, 2 * self.population.n_bits)
             with gil:
-                self.heap = <Entry*>self.workspace.grow(self.heap, self.heap_capacity, sizeof(Entry))
+                self.heap = <Entry*>self.workspace.grow(self.heap, self.heap_room, sizeof(Entry))
         push(self.heap, self.heap_size, Entry(gain, self.scorer.tie(target, rival), item))
         self.heap_size += 1
         return 0

@@ -1,8 +1,11 @@
 """Bit-packed strings, as every model takes them."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
 
-from bism._ext.bits cimport last_word_mask, words_for
+from bism._ext.bits cimport last_word_mask, pack_row, words_for
 from bism._ext.interrupt cimport poll
 
 import numpy as np
@@ -16,7 +19,7 @@ MAX_STRINGS = 100_000_000  # keeps equation 5 exact in float64
 cdef object UNFILLED = object()
 
 cdef enum:
-    SLAB_BYTES = 1 << 16  # of an array that needs converting, so that no whole copy is made
+    CELLS_PER_POLL = 1 << 23
     WORDS_PER_POLL = 1 << 21
 
 
@@ -140,25 +143,83 @@ cpdef Population as_population(
     converted = rows.nbytes if rows is not strings and rows.flags.owndata else 0
     workspace.add_bytes(converted)
     packed = workspace.array((n_strings, words_for(n_bits)), np.uint64)
-    direct = rows.itemsize == 1 and rows.flags.c_contiguous
-    height = min(n_strings, 1 + (8 * WORDS_PER_POLL if direct else SLAB_BYTES) // n_bits)
-    scratch = None if direct else workspace.array((height, n_bits), np.bool_)
-    for start in range(0, n_strings, height):
-        slab = rows[start:start + height]
-        pack_rows(slab if direct else as_bools(slab, scratch), name, packed[start:start + height])
-        poll()
-    workspace.add_bytes(-converted - (0 if direct else scratch.nbytes))
     cdef Population population = Population.__new__(Population, UNFILLED)
     population.adopt(packed, n_bits)
+    fill(population, rows, name)
+    workspace.add_bytes(-converted)
     return population
 
 
-cdef object as_bools(slab, scratch):
-    """The slab in `scratch`, or unchanged if it holds a value for `pack_rows` to name."""
-    bits = scratch[:len(slab)]
-    n_zeros = np.count_nonzero(np.equal(slab, False, out=bits))
-    n_ones = np.count_nonzero(np.equal(slab, True, out=bits))
-    return bits if n_zeros + n_ones == bits.size else slab
+cdef inline bint pack_cells(
+    const char* cells, Py_ssize_t step, Py_ssize_t count, size_t size, word one, word* packed
+) noexcept nogil:
+    """Packs up to 64 numbers. Returns false unless each has the bytes of 0 or of `one`."""
+    cdef word bits = 0, strays = 0, cell
+    cdef Py_ssize_t k
+    for k in range(count - 1, -1, -1):
+        cell = 0
+        memcpy(&cell, cells + k * step, size)
+        bits = 2 * bits + (cell == one)
+        strays |= cell & (<word>(cell == one) - 1)
+    packed[0] = bits
+    return not strays
+
+
+cdef bint pack_band(
+    Py_buffer* table, Py_ssize_t start, Py_ssize_t stop, word one, word* packed
+) noexcept nogil:
+    """Takes 64 columns of the band at a time, which suits a table that is stored by columns."""
+    cdef Py_ssize_t n_bits = table.shape[1], step = table.strides[1], row, w, count
+    cdef const char* cells
+    cdef word* target
+    cdef bint binary = table.itemsize <= 8
+    if table.itemsize == 1 and step == 1:
+        for row in range(start, stop):
+            cells = <char*>table.buf + row * table.strides[0]
+            binary &= pack_row(<const uint8_t*>cells, n_bits, packed + row * words_for(n_bits))
+        return binary
+    for w in range(words_for(n_bits) if binary else 0):
+        count = min(64, n_bits - 64 * w)
+        for row in range(start, stop):
+            cells = <char*>table.buf + row * table.strides[0] + 64 * w * step
+            target = packed + row * words_for(n_bits) + w
+            if table.itemsize == 8:  # a constant size makes each copy one load
+                binary &= pack_cells(cells, step, count, 8, one, target)
+            elif table.itemsize == 4:
+                binary &= pack_cells(cells, step, count, 4, one, target)
+            elif table.itemsize == 2:
+                binary &= pack_cells(cells, step, count, 2, one, target)
+            else:
+                binary &= pack_cells(cells, step, count, 1, one, target)
+    return binary
+
+
+cdef int fill(Population population, rows, str name) except -1:
+    """Packs in place, since numpy's conversions would take memory that goes uncounted."""
+    cdef word one = 1
+    if rows.itemsize > 1:
+        one = int.from_bytes(np.ones(1, rows.dtype).tobytes()[:8], "little")
+    cdef Py_ssize_t start = 0, stop, band, height = 1 + CELLS_PER_POLL // population.n_bits
+    cdef Py_buffer table
+    cdef Py_ssize_t depth = 512 if abs(rows.strides[0]) < abs(rows.strides[1]) else 1
+    cdef word* packed = <word*>population.rows
+    cdef bint binary
+    PyObject_GetBuffer(rows, &table, PyBUF_STRIDES)
+    try:
+        while start < population.n_strings:
+            stop = min(population.n_strings, start + height)
+            with nogil:
+                binary, band = True, start
+                while band < stop:
+                    binary &= pack_band(&table, band, min(stop, band + depth), one, packed)
+                    band += depth
+            if not binary:  # a wrong value for it to name, or a rare form such as -0.0
+                pack_rows(rows[start:stop], name, population.storage[start:stop])
+            poll()
+            start = stop
+    finally:
+        PyBuffer_Release(&table)
+    return 0
 
 
 cdef inline void swap_corners(word* block, int size, word mask) noexcept nogil:

@@ -151,6 +151,7 @@ cdef inline void refit_bit(Job* job, Py_ssize_t bit) noexcept nogil:
     cdef Py_ssize_t count = job.starts[bit + 1] - job.starts[bit], height = words_for(job.n_strings)
     cdef Py_ssize_t start = 0, k, w
     cdef Node* nodes = job.nodes + job.starts[bit]
+    cdef const word* column = job.columns + bit * height
     cdef int total, ones
     for k in range(count):
         nodes[k].zeros = nodes[k].ones = 0
@@ -162,7 +163,7 @@ cdef inline void refit_bit(Job* job, Py_ssize_t bit) noexcept nogil:
             total = ones = 0
             for w in range(min(height - start, <Py_ssize_t>SPAN)):
                 total += count_ones(job.scratch[SPAN * k + w])
-                ones += count_ones(job.scratch[SPAN * k + w] & job.columns[bit * height + start + w])
+                ones += count_ones(job.scratch[SPAN * k + w] & column[start + w])
             nodes[k].zeros += total - ones
             nodes[k].ones += ones
         start += SPAN
@@ -175,7 +176,8 @@ cdef inline void refit_bit(Job* job, Py_ssize_t bit) noexcept nogil:
             nodes[k].ones = nodes[nodes[k].origin].ones - nodes[k - 1].ones
     for k in range(1, count):
         if not (nodes[k].zeros or nodes[k].ones):
-            nodes[k].zeros, nodes[k].ones = nodes[nodes[k].origin].zeros, nodes[nodes[k].origin].ones
+            nodes[k].zeros = nodes[nodes[k].origin].zeros
+            nodes[k].ones = nodes[nodes[k].origin].ones
 
 
 cdef void do_share "do_share"(void* share) noexcept nogil:

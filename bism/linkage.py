@@ -91,7 +91,7 @@ def _symmetric(matrix: ArrayLike, workspace: Workspace) -> Floats:
         raise ValueError("matrix holds integers past 2**53, which float64 cannot tell apart")
     if given is not matrix and given.flags.owndata:
         workspace.add_bytes(given.nbytes)
-    cells = np.require(given, np.float64, "CA")
+    cells = np.require(given, np.float64, ["C", "A"])
     if cells is not given:
         workspace.add_bytes(cells.nbytes)
     row, column, asymmetry = least_symmetric_cell(cells)

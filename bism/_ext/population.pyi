@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from bism._ext.workspace import Workspace
 
+MAX_BITS: int
 MAX_STRINGS: int
 
 @final

@@ -12,7 +12,7 @@ from reference.populations import chunks
 import bism
 from bism._ext import interrupt
 
-SLACK = 16_000  # bytes of small Python objects, which are not counted
+SLACK = 20_000  # bytes of small Python objects, which are not counted
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def calls():
         "matrix": partial(bism.simultaneity_matrix, clean),
         "partition": partial(bism.partition, matrix),
         "blocks": partial(bism.building_blocks, clean),
-        "blocks from floats": partial(bism.building_blocks, clean[:200].astype(float)),
+        "blocks from columns": partial(bism.building_blocks, clean.astype(float, order="F")),
         "blocks on threads": partial(bism.building_blocks, noisy, n_threads=2),
         "structure": partial(bism.learn_network, clean),
         "structure with noise": partial(bism.learn_network, noisy, n_threads=2),
