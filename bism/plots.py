@@ -19,10 +19,11 @@ from bism.strings import Floats
 
 with needs_extra("plot"):
     from matplotlib.axes import Axes
+    from matplotlib.colors import Normalize
     from matplotlib.figure import Figure
     from matplotlib.patches import PathPatch, Rectangle
     from matplotlib.path import Path
-    from matplotlib.ticker import EngFormatter
+    from matplotlib.ticker import EngFormatter, LogLocator
 
 MAX_DRAWN_BITS = 2000  # a heat map of more bits shows an even sample of them
 MAX_LABELS = 100
@@ -59,9 +60,16 @@ def _shares(strings: NDArray[Any], positions: NDArray[np.intp]) -> Floats:
     return shares
 
 
-def _heat_map(ax: Axes, shares: Floats) -> Any:
-    ax.set_facecolor("0.75")  # shows through the diagonal
-    return ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+def _scale(matrices: list[Floats]) -> Normalize:
+    """From the least share to the greatest, since rare bits keep all shares small."""
+    shares = np.ma.masked_invalid(matrices)
+    low, high = (shares.min(), shares.max()) if shares.count() else (0, 1)
+    return Normalize(low, high) if low < high else Normalize(0, 1)
+
+
+def _heat_map(ax: Axes, shares: Floats, scale: Normalize) -> Any:
+    ax.set_facecolor("0.6")  # shows through the diagonal
+    return ax.imshow(shares, cmap="Blues", norm=scale)
 
 
 def matrix(
@@ -80,7 +88,8 @@ def matrix(
         raise ValueError(f"blocks must hold each of the {population.n_bits} positions once")
     drawn = _sample(order)
     figure, ax = figure_and_axes(ax, 8, 7)
-    image = _heat_map(ax, _shares(np.asarray(population), drawn))
+    shares = _shares(np.asarray(population), drawn)
+    image = _heat_map(ax, shares, _scale([shares]))
     figure.colorbar(image, ax=ax, shrink=0.8, label="simultaneity, as a share of its maximum")
     if len(drawn) <= MAX_LABELS:
         ticks, size = [labels[position] for position in drawn], _label_size(len(drawn))
@@ -116,13 +125,13 @@ def generations(snapshots: Mapping[int, ArrayLike]) -> Figure:
         raise ValueError("snapshots must hold at least one population, all with the same n_bits")
     drawn = _sample(np.arange(populations[0].shape[1]))
     matrices = [_shares(strings, drawn) for strings in populations]
-    order = _chain_order(np.nan_to_num(sum(matrices)))
+    order, scale = _chain_order(np.nan_to_num(sum(matrices))), _scale(matrices)
     columns = min(4, len(matrices))
     rows = -(-len(matrices) // columns)
     figure = Figure((3 * columns + 1, 3.2 * rows), dpi=150, layout="constrained")
     for panel, (evaluations, shares) in enumerate(zip(snapshots, matrices, strict=True), 1):
         ax = figure.add_subplot(rows, columns, panel)
-        image = _heat_map(ax, shares[np.ix_(order, order)])
+        image = _heat_map(ax, shares[np.ix_(order, order)], scale)
         ax.set(xticks=[], yticks=[], title=f"{evaluations:,} evaluations")
     figure.colorbar(image, ax=figure.axes, shrink=0.8, label="share of the maximum")
     return figure
@@ -150,7 +159,7 @@ def _draw_arrows(ax: Axes, starts: Floats, ends: Floats, thickness: float) -> No
     curves = Path(np.stack([starts, controls, ends], axis=1).reshape(-1, 2), codes)
     ax.add_artist(PathPatch(curves, fill=False, edgecolor="C0", linewidth=thickness, alpha=0.8))
     heads = (ends - controls) / np.linalg.norm(ends - controls, axis=1, keepdims=True)
-    size = 0.055 * thickness
+    size = 0.075 * thickness
     ax.quiver(
         *(ends - 0.3 * size * heads).T,
         *(size * heads).T,
@@ -198,24 +207,14 @@ def convergence(
     """The best value, or the front's size, against evaluations, for one run or for named runs."""
     named = results if isinstance(results, Mapping) else {"": results}
     figure, ax = figure_and_axes(ax, 7, 4.5)
-    lines = []
+    lines, longest = [], 1
     for result in named.values():
-        steps = np.array(result.history, np.float64).reshape(-1, 2)
-        steps = np.vstack([steps, steps[-1:]])
-        steps[-1:, 0] = result.evaluations
-        lines += ax.step(
-            np.maximum(steps[:, 0], 1),
-            steps[:, 1],
-            "o-",
-            where="post",
-            markevery=[-1] * bool(len(steps)),
-        )
+        steps = np.array(result.history + result.history[-1:], np.float64).reshape(-1, 2)
+        steps[-1:, 0], longest = result.evaluations, max(longest, result.evaluations)
+        end = slice(-1, None)
+        lines += ax.step(steps[:, 0].clip(1), steps[:, 1], "o-", where="post", markevery=end)
         ax.set_ylabel("best fitness" if isinstance(result, Result) else "points on the front")
-    ax.set(
-        xlabel="evaluations",
-        xscale="log",
-        xlim=(1, 1.2 * max([1, *(r.evaluations for r in named.values())])),
-    )
+    ax.set(xlabel="evaluations", xlim=(1, 1.2 * longest), xscale="log")
     ax.grid(alpha=0.3)
     if isinstance(results, Mapping):
         for text, name in zip(ax.legend(lines, ["run"] * len(lines)).texts, named, strict=True):
@@ -240,6 +239,8 @@ def profile(costs: Iterable[ModelCost]) -> Figure:
         ax.set(title=title, xlabel="bits")
         ax.set_xticks(ticks := sizes[:: len(sizes) // 7 + 1], list(map(str, ticks)))
         ax.set_xticks([], minor=True)
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.set_yticks([], minor=True)
         ax.yaxis.set_major_formatter(EngFormatter(unit))
         ax.grid(alpha=0.3)
     figure.axes[0].legend()
