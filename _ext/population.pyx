@@ -5,7 +5,7 @@ from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from bism._ext.bits cimport last_word_mask, pack_row, words_for
+from bism._ext.bits cimport last_word_mask, lowest_one, pack_row, words_for
 from bism._ext.interrupt cimport poll
 
 import numpy as np
@@ -154,13 +154,15 @@ cdef inline bint pack_cells(
     const char* cells, Py_ssize_t step, Py_ssize_t count, size_t size, word one, word* packed
 ) noexcept nogil:
     """Packs up to 64 numbers. Returns false unless each has the bytes of 0 or of `one`."""
-    cdef word bits = 0, strays = 0, cell
+    cdef word bits = 0, strays = 0, cell, bit
+    cdef int telling = lowest_one(one)
     cdef Py_ssize_t k
     for k in range(count - 1, -1, -1):
         cell = 0
         memcpy(&cell, cells + k * step, size)
-        bits = 2 * bits + (cell == one)
-        strays |= cell & (<word>(cell == one) - 1)
+        bit = (cell >> telling) & 1
+        bits = 2 * bits + bit
+        strays |= cell ^ (one & -bit)
     packed[0] = bits
     return not strays
 

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from timeit import timeit
+from timeit import repeat
 from types import ModuleType
 
 import numpy as np
@@ -47,7 +47,7 @@ def compile_helper(folder: str) -> ModuleType:
 
 
 def least_times(calls: list[Callable[[], object]], rounds: int) -> list[float]:
-    times = [[timeit(call, number=1) for call in calls] for _ in range(rounds)]
+    times = [[min(repeat(call, number=1, repeat=2)) for call in calls] for _ in range(rounds)]
     return [min(column) for column in zip(*times, strict=True)]
 
 
@@ -68,7 +68,7 @@ def table_row(helper: ModuleType, n_bits: int) -> str:
             lambda: helper.count_in_registers(False),
             lambda: helper.count_in_registers(True),
         ],
-        rounds=min(100, max(3, 20_000 // n_bits)),
+        rounds=min(100, max(2, 10_000 // n_bits)),
     )
     rate = len(strings) * n_bits * (n_bits + 1) / 2 / pairs  # padding is not credited
     usual_share = rate * usual_loop / helper.count_in_registers(False)
