@@ -50,7 +50,10 @@ def minimize(
 
 
 def solve(problem: Problem, *, method: str = "hybrid", **options: Unpack[MethodOptions]) -> Result:
-    """As `maximize`, for a problem that knows its size, its direction and its target."""
+    """As `maximize`, for a problem that knows its size, its direction and its target.
+
+    It is a `Problem`, or a binary problem of pymoo or ioh.
+    """
     result: Result = solve_with(METHODS, method, problem, options)
     return result
 
@@ -77,5 +80,7 @@ def solve_with(
     methods: Mapping[str, str], method: str, problem: Problem, options: Mapping[str, Any]
 ) -> Any:
     if not isinstance(problem, Problem):
-        raise TypeError(f"problem must be a bism.Problem, not {problem!r}")
+        from bism.adapters import as_problem
+
+        problem = as_problem(problem)
     return run_method(methods, method, problem, problem.n_bits, problem.direction, options)

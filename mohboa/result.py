@@ -1,11 +1,12 @@
 """What a run with several objectives gives back."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bism.engine.result import BaseResult, Terms
+from bism.engine.result import BaseResult, Terms, terms_from
 from bism.problem import Direction
 from bism.strings import Floats
 
@@ -13,6 +14,8 @@ from bism.strings import Floats
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(BaseResult):
     """The non-dominated points that a run evaluated, with one string in `x` for each."""
+
+    _format = "mohboa.Result"
 
     front: Floats  # (points, objectives), in the function's own signs, best first objective first
     directions: tuple[Direction, ...]
@@ -37,6 +40,16 @@ class Result(BaseResult):
         if not (np.isfinite(front).all() and np.isfinite(point).all()):
             return np.inf
         return float(moocore.hypervolume(front, ref=point))
+
+    @classmethod
+    def _restored(cls, saved: dict[str, Any]) -> dict[str, Any]:
+        arrays = [name for name in ("front", "n_samples", "stderr") if saved[name] is not None]
+        return (
+            super()._restored(saved)
+            | {name: np.array(saved[name]) for name in arrays}
+            | {"directions": tuple(saved["directions"])}
+            | {"terms": saved["terms"] and [terms_from(pairs) for pairs in saved["terms"]]}
+        )
 
     def __repr__(self) -> str:
         ranges = [

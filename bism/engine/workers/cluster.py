@@ -25,9 +25,7 @@ class Cluster(Futures):
     def __init__(self, job: Job, executor: Any) -> None:
         self._client = dask_client(executor)
         if self._client.asynchronous:
-            raise ValueError(
-                "executor must be a Client made without asynchronous=True"
-            )
+            raise ValueError("executor must be a Client made without asynchronous=True")
         super().__init__(job, executor)
         self.capacity = executor_capacity(self._client) or 0
         self._placement = {} if executor is self._client else executor._kwargs

@@ -1,5 +1,6 @@
 """Any `concurrent.futures.Executor` as a pool."""
 
+import os
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -20,7 +21,9 @@ class Futures(Pool):
     queues = True
 
     def __init__(self, job: Job, executor: Any) -> None:
-        self.capacity = executor_capacity(executor) or UNKNOWN_CAPACITY
+        # A high guess keeps a large executor busy, but would cut a vectorized call into crumbs.
+        guess = (os.cpu_count() or 1) if job.vectorized else UNKNOWN_CAPACITY
+        self.capacity = executor_capacity(executor) or guess
         self._job, self._executor = job, executor
         self._futures: dict[Chunk, Any] = {}
         self._done: SimpleQueue[Chunk] = SimpleQueue()

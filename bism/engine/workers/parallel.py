@@ -15,6 +15,7 @@ from bism.engine.workers.signals import HeldInterrupt
 WAIT_SECONDS = 0.05
 INTERRUPT_GRACE_SECONDS = 0.4
 QUICK_SECONDS = 0.05  # evaluations below this are worth queueing ahead of a free worker
+LEAST_CHUNK_SHARE = 0.05  # of a full chunk's work; less is not split up to occupy more workers
 MOST_CHUNK_STRINGS = 1024
 MOST_CHUNK_BYTES = 1 << 24  # unpacked
 
@@ -114,7 +115,8 @@ class Parallel:
             slots *= 2 if self._pool.queues and self._seconds_each < QUICK_SECONDS else 1
         if size > 1 and len(self._out) < slots:
             at_hand = self._ledger.available(size * capacity) + self._ledger.n_out
-            size = min(size, -(-at_hand // capacity))
+            worth_sending = int(LEAST_CHUNK_SHARE * self._pool.chunk_seconds / self._seconds_each)
+            size = min(size, max(-(-at_hand // capacity), worth_sending))
         while len(self._out) < slots and (
             trials := self._ledger.take(min(size, self._ledger.patience_left))
         ):

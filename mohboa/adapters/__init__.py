@@ -1,0 +1,1 @@
+"""Bridges to pymoo and Optuna for several objectives. Each module imports its own library."""
