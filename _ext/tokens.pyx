@@ -146,9 +146,14 @@ cdef inline const uint8_t* end_of_cell(const uint8_t* at, uint8_t delimiter) noe
     return at
 
 
-cdef struct Spelling:
+cdef enum:
+    MAX_SPELLINGS = 16
+
+
+cdef struct Spelling:  # a longer cell met before, such as TRUE or 1.0
     const uint8_t* start
     Py_ssize_t length
+    uint8_t bit
 
 
 cdef inline bint repeats(
@@ -197,9 +202,8 @@ def read_cells(
     cdef const uint8_t* start
     cdef const uint8_t* end = at + len(text)
     cdef uint8_t* cells
-    cdef Spelling[2] spellings  # the last longer cell that meant 0, and 1
-    spellings[0] = spellings[1] = Spelling(at, len(text))
-    cdef Py_ssize_t line, column, row = 0
+    cdef Spelling[MAX_SPELLINGS] spellings
+    cdef Py_ssize_t line, column, length, known, n_known = 0, row = 0
     for line in range(n_lines):
         start = at
         while is_blank(at[0]) or at[0] == c'"' or at[0] == delimiter:
@@ -224,19 +228,19 @@ def read_cells(
             elif at[0] | 1 == 49 and (at[1] == delimiter or at[1] == 10 or not delimiter):
                 cells[column - left] = at[0] & 1
                 at += 1
-            elif repeats(at, end, spellings[0], delimiter):
-                cells[column - left] = 0
-                at += spellings[0].length
-            elif repeats(at, end, spellings[1], delimiter):
-                cells[column - left] = 1
-                at += spellings[1].length
             else:
-                start, at = at, end_of_cell(at, delimiter)
-                value = bit_of(start[:at - start].decode(errors="replace"))
-                if value is None:
-                    raise BadText(line, column, start[:at - start])
-                cells[column - left] = bool(value)
-                spellings[cells[column - left]] = Spelling(start, at - start)
+                known = 0
+                while known < n_known and not repeats(at, end, spellings[known], delimiter):
+                    known += 1
+                if known == n_known:
+                    length = end_of_cell(at, delimiter) - at
+                    value = bit_of(at[:length].decode(errors="replace"))
+                    if value is None:
+                        raise BadText(line, column, at[:length])
+                    known = min(known, MAX_SPELLINGS - 1)
+                    spellings[known], n_known = Spelling(at, length, bool(value)), known + 1
+                cells[column - left] = spellings[known].bit
+                at += spellings[known].length
             at += delimiter and at[0] == delimiter
         column = left + width
         while at[0] != 10:

@@ -63,11 +63,11 @@ def _describe(error: Exception, args: Namespace) -> str:
         entry = entry.tb_next
     if isinstance(error, SyntaxError):
         return f"{error.filename}, line {error.lineno}: {error.msg}"
-    if place or not isinstance(error, ValueError | TypeError | OSError | ImportError):
+    if place or notes or not isinstance(error, ValueError | TypeError | OSError | ImportError):
         return f"{place}{type(error).__name__}: {error}{suffix}"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return _with_options(str(error), args) + suffix
+    return _with_options(str(error), args)
 
 
 def _with_options(message: str, args: Namespace) -> str:

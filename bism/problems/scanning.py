@@ -15,6 +15,8 @@ MAX_TERMS = 10_000_000  # clauses, edges or entries
 MAX_NUMBERS = 40_000_000
 COMMENTS = "cC#%"
 
+_FIRST_LINE = re.compile(rf"(?:[\x01-\t\x0b- ]*+(?:[{COMMENTS}].*+)?\n)*+(.+\n)")
+
 
 @dataclass(frozen=True)
 class Header:
@@ -49,10 +51,10 @@ class Header:
 def read_header(text: Text, expected: str, *, consume: bool = True) -> Header:
     """The first words of the next line that is neither blank nor a comment."""
     for block in text:
-        if found := re.search(rf"^[^\S\n]*+[^\s{COMMENTS}].*\n", block, re.MULTILINE):
-            line = text.line + block.count("\n", 0, found.start())
-            text.put_back(block[found.end() if consume else found.start() :])
-            return Header(text, line, found.group().split(maxsplit=8))
+        if found := _FIRST_LINE.match(block):
+            line = text.line + block.count("\n", 0, found.start(1))
+            text.put_back(block[found.end() if consume else found.start(1) :])
+            return Header(text, line, found[1].split(maxsplit=8) or [found[1]])
     raise text.error(text.last_line, f"the file ends before {expected}")
 
 

@@ -62,6 +62,11 @@ def test_tables_as_users_save_them(content, names):
     assert table.names == names
 
 
+def test_many_spellings_in_one_table():
+    cells = [f"{bit}.{'0' * zeros}" for zeros in range(20) for bit in (0, 1)]
+    assert read((";".join(cells) + "\n") * 2).strings.tolist() == [[False, True] * 20] * 2
+
+
 def test_one_column_and_one_row():
     assert read("Title\na\n0\n1\n").names == ["a"]
     assert read("0\n1\n").strings.tolist() == [[False], [True]]
