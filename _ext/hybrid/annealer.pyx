@@ -45,6 +45,7 @@ cdef class Annealer:
         cdef Py_ssize_t i, k, n_free = self.free_bits.size
         cdef double* sizes = self.point.reals
         cdef double scale = 0
+        cdef Trial best
         self.reset()
         self.random.shuffle(self.free_bits.ints, n_free)
         for i in range(n_free):
@@ -62,7 +63,14 @@ cdef class Annealer:
             self.prices.reals[self.first_objective + k] = goal.weight(k)
         self.goal, self.sweeps_left = goal, sweeps
         self.temperature = scale * pow(4, -self.random.uniform())
-        self.cooling = pow(4 + 16 * self.random.uniform() ** 2, -1.0 / sweeps)
+        self.cooling = pow(4 + 16 * self.random.uniform() ** 2, -1.0 / max(1, sweeps))
+        if sweeps and self.random.below(2):  # warms the best string, to loosen a few pieces of it
+            best = goal.best_of(self.front.members)
+            for i in range(n_free):
+                k = self.free_bits.ints[i]
+                if get_bit(best.bits, k) ^ get_bit(self.model.base.bits, k) != get_bit(self.flipped.words, k):
+                    self.flip(k)
+            self.temperature /= 1.5
         return 0
 
     cdef bint run(self, Py_ssize_t work) except -1:

@@ -44,7 +44,7 @@ cdef class Hunt:
             return None
         if self.low < 0:
             self.middle = 0
-        elif 0 < 4 * n_neighbours < self.high and self.model.order > 2:
+        elif 0 < 4 * n_neighbours < self.high:
             self.middle = n_neighbours
         elif self.found.size:
             self.middle = (self.low + self.high) // 2
@@ -61,7 +61,7 @@ cdef class Hunt:
         cdef Vector neighbours = self.model.neighbours[self.found.ints[self.found.size - 1]]
         cdef int* pool = self.pool.ints
         cdef Py_ssize_t i, count = 0
-        for i in range(self.high if self.model.order > 2 else 0):
+        for i in range(0 if self.model.mostly_pairs() else self.high):
             if neighbours.holds(pool[i]):
                 pool[i], pool[count] = pool[count], pool[i]
                 count += 1

@@ -130,6 +130,8 @@ cdef class Polynomial:
         cdef Vector others
         self.index[key] = term
         self.order = max(self.order, flips.size)
+        self.n_pairs += flips.size == 2
+        self.n_higher += flips.size > 2
         self.coefficients.resize((term + 1) * self.width)
         (<Vector>self.led_by[flips.ints[0]]).push(term)
         for i in range(flips.size):

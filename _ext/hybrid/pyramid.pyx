@@ -3,10 +3,11 @@
 cimport cython
 
 from bism._ext.bits cimport word
-from bism._ext.hybrid.climb cimport Climb, new_climb
+from bism._ext.hybrid.descent cimport Descent
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.linkage_tree cimport linkage_masks
 from bism._ext.hybrid.part cimport Commons, Job
+from bism._ext.hybrid.signs cimport Signs
 from bism._ext.vector cimport Vector
 
 cdef enum:
@@ -14,6 +15,7 @@ cdef enum:
     BYTES_PER_MEMBER = 300  # besides its bits
     MOST_LEVELS = 24
     DONORS_TRIED = 64
+    MOST_PASSES = 8
 
 cdef double GROWTH = 1.05  # of a level between two trees
 
@@ -35,7 +37,8 @@ cdef class Mix(Job):
     """Climbs a string, then takes it up through the levels."""
 
     cdef Goal goal
-    cdef Climb climb
+    cdef Signs signs
+    cdef Descent climb
     cdef Trial current
     cdef Level level
     cdef Vector masks
@@ -47,7 +50,9 @@ cdef class Mix(Job):
         cdef Trial trial
         cdef int change
         if self.climb is not None:
-            trial = pyramid.commons.random_trial() if outcome is None else self.climb.step(outcome)
+            if outcome is None:
+                return self.climb.first(pyramid.commons.random_trial())
+            trial = self.climb.step(outcome)
             if trial is not None:
                 return trial
             self.current, self.climb = self.climb.current, None
@@ -87,17 +92,28 @@ cdef class Mix(Job):
                 for w in range(commons.n_words):
                     difference |= (donor[w] ^ self.current.bits[w]) & mask[w]
                 if difference:
-                    trial = self.current.blank()
-                    for w in range(commons.n_words):
-                        trial.bits[w] ^= (donor[w] ^ trial.bits[w]) & mask[w]
-                    return trial
+                    trial = self.donate(donor, mask, commons)
+                    if not trial.same_bits(self.current):
+                        return trial
+                    break
         return None
+
+    cdef Trial donate(self, const word* donor, const word* mask, Commons commons):
+        """Copies the cluster, then mends its surroundings as far as the known signs tell how."""
+        cdef Trial trial = self.current.blank()
+        cdef Py_ssize_t w
+        for w in range(commons.n_words):
+            trial.bits[w] ^= (donor[w] ^ trial.bits[w]) & mask[w]
+        if self.signs is not None:
+            self.signs.mend(trial.bits, self.current.bits, commons.random)
+        return trial
 
 
 @cython.final
 cdef class Pyramid(Part):
-    def __init__(self, Commons commons):
+    def __init__(self, Commons commons, Neighbours neighbours):
         Part.__init__(self, commons)
+        self.neighbours = neighbours
         self.levels, self.members = [], set()
 
     cdef Job start(self):
@@ -105,12 +121,15 @@ cdef class Pyramid(Part):
         cdef Mix job = Mix()
         cdef Trial seed
         job.goal, job.improved = commons.draw_goal(), True
+        if commons.front.members:
+            job.signs = self.neighbours.signs_for(commons.front.members[0])
         for seed in commons.seeds:
             self.add(seed, 0)
         if commons.seeds:
             job.current = commons.seeds.pop()
         else:
-            job.climb = new_climb(job.goal, commons.random, None, commons.n_bits, not commons.noisy)
+            passes = 1 if commons.noisy else MOST_PASSES
+            job.climb = Descent(job.goal, job.signs, commons.random, commons.n_bits, passes)
         return job
 
     cdef int add(self, Trial trial, Py_ssize_t height) except -1:

@@ -6,6 +6,7 @@ from bism._ext.engine.search cimport Search
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.hierarchy cimport Hierarchy
 from bism._ext.hybrid.marginals cimport Marginals
+from bism._ext.hybrid.neighbours cimport Neighbours
 from bism._ext.hybrid.part cimport Commons, Job, Part
 from bism._ext.hybrid.pyramid cimport Pyramid
 from bism._ext.hybrid.solver cimport Solver
@@ -15,9 +16,9 @@ from bism._ext.random cimport Random
 from bism._ext.vector cimport Vector, int_vector, real_vector
 
 cdef enum:
-    SOLVER, SURROGATE, HIERARCHY, PYRAMID, MARGINALS, WALK, N_PARTS
+    SOLVER, SURROGATE, HIERARCHY, NEIGHBOURS, PYRAMID, MARGINALS, WALK, N_PARTS
 
-PARTS = ("solver", "surrogate", "hierarchy", "pyramid", "marginals", "walk")
+PARTS = ("solver", "surrogate", "hierarchy", "neighbours", "pyramid", "marginals", "walk")
 
 cdef enum:
     # The solver's steps for each string proposed: while learning, and ever after.
@@ -47,9 +48,10 @@ cdef class Scheduler(Search):
         self.n_bits, self.window = n_bits, batch_size
         self.surrogate, self.hierarchy = Surrogate(commons), Hierarchy(commons)
         self.solver, self.walk = Solver(commons, self.surrogate), Walk(commons)
+        neighbours = Neighbours(commons, "neighbours" not in without)
         self.parts = [
-            self.solver, self.surrogate, self.hierarchy, Pyramid(commons), Marginals(commons),
-            self.walk,
+            self.solver, self.surrogate, self.hierarchy, neighbours, Pyramid(commons, neighbours),
+            Marginals(commons), self.walk,
         ]
         self.enabled, self.free_lanes, self.lanes = int_vector(), int_vector(), []
         self.claims, self.credits = real_vector(N_PARTS), real_vector(N_PARTS)
@@ -89,14 +91,14 @@ cdef class Scheduler(Search):
         elif self.walk.peaked:
             claims[SOLVER] = 1000
             claims[SURROGATE] = self.surrogate_claim(scale)
-            if hierarchy.groups is not None:
+            if hierarchy.variables is not None:
                 claims[HIERARCHY] = 10 / (1.0 + hierarchy.rounds) ** 2
             elif not hierarchy.rounds:
                 claims[HIERARCHY] = 0 if claims[SURROGATE] > 5 or self.proposed < 8 * scale else 10
             elif hierarchy.bits_group:
                 claims[HIERARCHY] = 10 / (1.0 + hierarchy.rounds) ** 2
             if hierarchy.rounds:
-                claims[PYRAMID] = 1
+                claims[PYRAMID] = claims[NEIGHBOURS] = 1
                 claims[MARGINALS] = 0.1 * self.freshness(MARGINALS, 50 * scale)
         for i in range(N_PARTS):
             claims[i] *= self.enabled.ints[i]
@@ -107,15 +109,15 @@ cdef class Scheduler(Search):
             return 0
         if surrogate.trusted:
             return 0.01
-        if surrogate.model is None or surrogate.spent < 3 * scale:
+        if surrogate.model is None or surrogate.spent < 4 * scale:
             return 10
-        if surrogate.model.order <= 2 and surrogate.spent < scale * scale:
+        if surrogate.model.mostly_pairs() and surrogate.spent < scale * scale:
             return 20
-        if 8 * surrogate.weight >= self.n_bits and surrogate.spent < 40 * scale:
+        if surrogate.weight ** 2 >= min(4 * self.n_bits, self.n_bits ** 2 / 64.0) and surrogate.spent < 40 * scale:
             return 20
-        if not self.hierarchy.rounds or self.hierarchy.bits_group:
+        if not self.hierarchy.rounds or surrogate.spent > 300 * scale:
             return 0.1
-        return 10 if surrogate.spent < 300 * scale else 0.1
+        return 1 if self.hierarchy.bits_group else 10
 
     cdef double freshness(self, Py_ssize_t index, double horizon) noexcept:
         """Falls from 1 as the part goes on without a record."""

@@ -57,7 +57,7 @@ cdef class Solver(Part):
         if not self.running:
             # Luby-like lengths: a run twice as long comes half as often.
             self.n_runs += 1
-            sweeps = FEWEST_SWEEPS * min(self.n_runs & -self.n_runs, 1 << 12)
+            sweeps = FEWEST_SWEEPS * (min(self.n_runs & -self.n_runs, 1 << 12) - 1)
             self.annealer.begin(self.commons.draw_goal(), sweeps)
         self.running = not self.annealer.run(SLICE)
         self.work += self.annealer.work - before

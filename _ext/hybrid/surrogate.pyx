@@ -26,6 +26,7 @@ cdef enum Kind:
     BASE, SINGLE, TRIPLE, GUESS, RANDOM, REFUTATION
 
 cdef double WEIGHT_STEP = 1.06
+cdef double DENSE_WEIGHT = 3.2
 cdef double WORTH_GUESSING = 0.15  # hits per guess; a hunt costs about the inverse
 
 
@@ -84,9 +85,9 @@ cdef class Probe(Job):
                 surrogate.free_bits.push(self.flips.ints[0])
         elif self.kind == RANDOM:
             surrogate.judge_random(self.trial, self.flips.size)
-        elif self.kind == GUESS and self.flips.size == 2 and usable:
-            surrogate.pair_guesses += 1
-            surrogate.pair_hits += surrogate.model.misses(self.trial)
+        elif self.kind == GUESS and usable:
+            surrogate.n_guesses.ints[self.flips.size] += 1
+            surrogate.n_hits.ints[self.flips.size] += surrogate.model.misses(self.trial)
         return usable and self.kind > SINGLE
 
 
@@ -97,7 +98,8 @@ cdef class Surrogate(Part):
         self.abandoned = commons.noisy
         self.free_bits, self.refutations, self.guessed = int_vector(), [], set()
         self.guesses = [[] for _ in range(MOST_ORDER + 1)]
-        self.weight = 3
+        self.n_guesses, self.n_hits = int_vector(MOST_ORDER + 1), int_vector(MOST_ORDER + 1)
+        self.weight = 4
 
     cpdef bint is_exact(self):
         return self.trusted and not self.abandoned and self.broad_streak >= STREAK_TO_TRUST
@@ -128,7 +130,6 @@ cdef class Surrogate(Part):
     cdef Job start_probe(self):
         cdef Probe probe = Probe()
         cdef Py_ssize_t bit, count, n_free = self.free_bits.size
-        cdef list waiting
         if self.unmeasured.size:
             probe.kind, probe.flips = SINGLE, int_vector()
             probe.flips.push(self.unmeasured.pop_at(self.unmeasured.size - 1))
@@ -147,13 +148,7 @@ cdef class Surrogate(Part):
             probe.kind, probe.flips = TRIPLE, self.random_flips(3)
             self.triples_asked += 1
         else:
-            for waiting in self.guesses:
-                while waiting and probe.flips is None:
-                    probe.kind, probe.flips = GUESS, waiting.pop()
-                    if self.model.has_term(probe.flips) or probe.flips.size == 2 and (
-                        self.pair_hits + 3 < WORTH_GUESSING * self.pair_guesses
-                    ):
-                        probe.flips = None
+            probe.kind, probe.flips = GUESS, self.next_guess()
             if probe.flips is None:
                 count = <Py_ssize_t>(self.weight + self.commons.random.uniform())
                 if 2 * self.weight >= n_free:  # heavy probes switch high-order terms on
@@ -161,6 +156,28 @@ cdef class Surrogate(Part):
                 probe.kind, probe.flips = RANDOM, self.random_flips(min(count, n_free))
         probe.trial = flipped(self.model.base, probe.flips)
         return probe
+
+    cdef Vector next_guess(self):
+        """The smallest guess of a size whose guesses pay. If most pairs are terms, each pair."""
+        cdef Py_ssize_t size, n_free = self.free_bits.size
+        cdef list waiting
+        cdef Vector flips
+        for size in range(2, MOST_ORDER + 1):
+            waiting = self.guesses[size]
+            if self.n_hits.ints[size] + 3 < WORTH_GUESSING * self.n_guesses.ints[size]:
+                waiting.clear()
+            while waiting:
+                flips = waiting.pop()
+                if not self.model.has_term(flips):
+                    return flips
+        while self.weight < DENSE_WEIGHT and self.pairs_swept < self.commons.n_bits ** 2:
+            flips = int_vector(2)
+            flips.ints[0], flips.ints[1] = divmod(self.pairs_swept, self.commons.n_bits)
+            self.pairs_swept += 1
+            if flips.ints[0] < flips.ints[1] and n_free == self.commons.n_bits:
+                if not self.model.has_term(flips) and key_of(flips) not in self.guessed:
+                    return flips
+        return None
 
     cdef Vector random_flips(self, Py_ssize_t count):
         cdef Vector flips = int_vector(count)
@@ -183,7 +200,7 @@ cdef class Surrogate(Part):
             self.streak = self.broad_streak = 0
             self.trusted = False
         else:
-            self.weight = min(0.6 * self.free_bits.size, self.weight * WEIGHT_STEP ** (1 + (self.spent < 2 * self.commons.n_bits)))
+            self.weight = min(0.6 * self.free_bits.size, self.weight * WEIGHT_STEP)
             self.streak += broad
             self.broad_streak += broad and self.free_bits.size == self.commons.n_bits
         self.trusted |= self.streak >= STREAK_TO_TRUST

@@ -12,9 +12,6 @@ from bism._ext.bits cimport flip_bit, get_bit
 from bism._ext.hybrid.part cimport Commons
 from bism._ext.vector cimport int_vector
 
-cdef enum:
-    NOISY_PASSES = 3  # noise makes every pass seem to pay
-
 
 @cython.final
 cdef class Move(Job):
@@ -106,7 +103,6 @@ cdef class Walk(Part):
                 for bit in range(self.commons.n_bits):
                     self.untried.push(bit)
             self.full_pass, self.pass_paid = self.untried.size == self.commons.n_bits, False
-            self.peaked |= self.commons.noisy and self.spent > NOISY_PASSES * self.commons.n_bits
         return self.untried.pop_at(self.commons.random.below(self.untried.size))
 
     cdef Vector mutation(self, Trial base):

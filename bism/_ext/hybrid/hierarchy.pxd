@@ -8,13 +8,16 @@ from bism._ext.hybrid.part cimport Part
 @cython.final
 cdef class Hierarchy(Part):
     cdef Goal goal
-    cdef list groups  # this level's variables; None at the bottom
-    cdef Trial pattern  # each group holds this string's bits or their complement
+    cdef list variables  # of this level: each is the positions that flip together
+    cdef list settled, doubtful  # the level's groups that are sure, and the other variables
     cdef list climbed
-    cdef Py_ssize_t stage  # counts levels, so that a job can tell that its own is over
-    cdef readonly Py_ssize_t rounds
+    cdef Trial pattern  # each variable and settled group has these bits or their complement
+    cdef double agreement  # the chance that two unrelated variables agree in one climb
+    cdef Py_ssize_t stage  # changes when the climbs under way become useless
+    cdef Py_ssize_t height, rounds
     cdef bint bits_group  # in the latest round, the bottom level did
 
-    cdef int begin(self, list groups, Trial pattern) except -1
+    cdef int begin(self, list variables, Trial pattern) except -1
     cdef int add(self, Trial trial) except -1
-    cdef list regroup(self, double* false_merges)
+    cdef list regroup(self)
+    cdef int narrow(self, list groups) except -1

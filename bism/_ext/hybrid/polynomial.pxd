@@ -18,7 +18,7 @@ cdef class Polynomial:
     cdef list neighbours  # by bit: the bits that share a term with it
     cdef dict index  # from a term's bits, as bytes
     cdef Vector flipped, residuals, sizes
-    cdef Py_ssize_t version, order
+    cdef Py_ssize_t version, order, n_pairs, n_higher
 
     cdef bint misses(self, Trial trial) noexcept
     cdef int fit(self, Trial trial, Vector flips) except -1
@@ -26,6 +26,10 @@ cdef class Polynomial:
     cdef bint holds_all(self, Py_ssize_t term, const word* flipped) noexcept
     cdef bint has_term(self, Vector flips) except -1
     cdef bint is_zero(self, Py_ssize_t term) noexcept
+
+    cdef inline bint mostly_pairs(self) noexcept:
+        """Pairs that cancel make a few larger terms appear for a while."""
+        return 4 * self.n_higher <= self.n_pairs + 8
 
     cdef inline Py_ssize_t n_terms(self) noexcept:
         return self.starts.size - 1

@@ -15,13 +15,15 @@ cdef class Surrogate(Part):
     cdef Py_ssize_t triples_asked, triples_linked, too_deep
     cdef list guesses  # small sets that may be terms, by size
     cdef set guessed
-    cdef double pair_guesses, pair_hits
+    cdef Vector n_guesses, n_hits  # by size
+    cdef Py_ssize_t pairs_swept
     cdef list refutations  # outcomes that the model got wrong, from elsewhere
     cdef double weight  # of a random probe
     cdef Py_ssize_t streak, broad_streak  # right probes in a row at the most weight; over all bits
     cdef readonly bint trusted
 
     cdef Job start_probe(self)
+    cdef Vector next_guess(self)
     cdef Vector random_flips(self, Py_ssize_t count)
     cdef int adopt_base(self, Trial trial) except -1
     cdef int judge_random(self, Trial outcome, Py_ssize_t weight) except -1

@@ -1,0 +1,52 @@
+"""A climb to a local optimum that evaluates only the flips whose signs it does not know."""
+
+cimport cython
+
+from bism._ext.bits cimport flip_bit
+from bism._ext.hybrid.signs cimport UNKNOWN
+from bism._ext.vector cimport counting
+
+cdef double AUDITS_PER_ERROR = 8, FEWEST_AUDITS = 0.02  # how often a known sign is tested anyway
+
+
+@cython.final
+cdef class Descent:
+    """`signs` may be None, which makes it a plain climb."""
+
+    def __init__(self, Goal goal, Signs signs, Random random, Py_ssize_t n_bits, Py_ssize_t passes):
+        self.goal, self.signs, self.random = goal, signs, random
+        self.order, self.turns_left, self.last_turn = counting(n_bits), n_bits, passes * n_bits
+        random.shuffle(self.order.ints, n_bits)
+
+    cdef Trial first(self, Trial trial):
+        if self.signs is not None:
+            self.signs.climb(trial.bits, self.random)
+        return trial
+
+    cdef Trial step(self, Trial outcome):
+        """Takes the first string's outcome first. Returns the next string, or None at the end."""
+        cdef int change, predicted
+        cdef Trial trial
+        if self.current is None:
+            self.current = outcome
+        else:
+            change = self.goal.compare(outcome, self.current)
+            if self.signs is not None:
+                self.signs.observe(self.current, self.tried, change)
+            if change > 0:
+                self.current, self.turns_left = outcome, self.order.size - 1
+        while self.turns_left and self.turn < self.last_turn:
+            self.tried = self.order.ints[self.turn % self.order.size]
+            self.turn += 1
+            self.turns_left -= 1
+            if self.signs is not None:
+                predicted = self.signs.predict(self.current.bits, self.tried)
+                if predicted != UNKNOWN and predicted <= 0 and self.random.uniform() > (
+                    (FEWEST_AUDITS + AUDITS_PER_ERROR * self.signs.error_rate)
+                    / (1 + self.turn // self.order.size) ** 2
+                ):
+                    continue
+            trial = self.current.blank()
+            flip_bit(trial.bits, self.tried)
+            return trial
+        return None
