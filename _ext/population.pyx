@@ -157,11 +157,11 @@ cdef inline bint pack_cells(
     cdef word bits = 0, strays = 0, cell, bit
     cdef int telling = lowest_one(one)
     cdef Py_ssize_t k
-    for k in range(count - 1, -1, -1):
+    for k in range(count):
         cell = 0
         memcpy(&cell, cells + k * step, size)
         bit = (cell >> telling) & 1
-        bits = 2 * bits + bit
+        bits |= bit << k
         strays |= cell ^ (one & -bit)
     packed[0] = bits
     return not strays
