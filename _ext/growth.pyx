@@ -3,7 +3,7 @@
 cimport cython
 from libc.string cimport memset
 
-from bism._ext.bits cimport last_word_mask, words_for
+from bism._ext.bits cimport count_ones, last_word_mask, words_for
 from bism._ext.graphs cimport NONE, blank_graphs, route_merge, route_split
 from bism._ext.popcount cimport active_body, ones_in
 
@@ -24,14 +24,18 @@ ctypedef struct Walk:
     const word* columns
     word* flows
     word* masks
+    int* sizes
+    int test
     Py_ssize_t count, height, n_strings
 
 
 cdef void follow_walk "follow_walk"(void* job) noexcept nogil:
     cdef Walk walk = (<Walk*>job)[0]
-    cdef Py_ssize_t start = 0, width, k
+    cdef Py_ssize_t start = 0, width, k, w
+    cdef int size
     cdef Node node
     cdef const word* column
+    cdef word* mask
     cdef word* origin
     cdef word* flow
     while start < walk.height:
@@ -52,6 +56,15 @@ cdef void follow_walk "follow_walk"(void* job) noexcept nogil:
         column = walk.columns + walk.steps[0] * walk.height + start
         for k in range(2):
             route_split(flow, column, k, width, walk.masks + k * walk.height + start)
+        for k in range(0 if walk.test == NONE else 2):
+            mask, size = walk.masks + k * walk.height + start, 0
+            column = walk.columns + walk.test * walk.height + start
+            route_split(mask, column, 1, width, mask + 2 * walk.height)
+            for w in range(width):
+                mask[w] &= ~column[w]
+            for w in range(width):
+                size += count_ones(mask[2 * walk.height + w])
+            walk.sizes[k] = size + (walk.sizes[k] if start else 0)
         start += width
 
 
@@ -87,7 +100,7 @@ cdef class Growth:
         self.n_buds += 1
         return self.newest[target]
 
-    cdef void find_strings(self, int bud, word* masks) noexcept nogil:
+    cdef void find_strings(self, int bud, int test, word* masks, int* sizes) noexcept nogil:
         cdef int* pending = self.walk + self.walk_capacity
         cdef Py_ssize_t depth = 1, count = 0, k
         cdef const Node* node
@@ -106,6 +119,7 @@ cdef class Growth:
         cdef Walk walk
         walk.buds, walk.steps, walk.count = self.buds, self.walk, count
         walk.columns, walk.flows, walk.masks = self.columns, self.flows, masks
+        walk.test, walk.sizes = test, sizes
         walk.height, walk.n_strings = self.height, self.population.n_strings
         follow_walk_wide(active_body(), &walk)
         for k in range(count):

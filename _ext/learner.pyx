@@ -11,11 +11,11 @@ from libc.string cimport memcpy
 
 from bism._ext.acyclic cimport Edges
 from bism._ext.bits cimport get_bit, mix, word
-from bism._ext.graphs cimport NONE, Graphs, Node, route_split
+from bism._ext.graphs cimport NONE, Graphs, Node
 from bism._ext.growth cimport Bud, Growth
 from bism._ext.heap cimport Entry, pop, push
 from bism._ext.interrupt cimport poll
-from bism._ext.popcount cimport PANEL, Panels, ones_in
+from bism._ext.popcount cimport PANEL, Panels
 from bism._ext.population cimport Population
 from bism._ext.splits cimport KEPT, SCORE_UNIT, Scorer
 from bism._ext.tally cimport tally_rows
@@ -153,29 +153,19 @@ cdef class Learner:
         cdef Bud* bud = self.growth.buds + leaf
         if bud.tallies:
             return self.rate_splits(leaf, bud.tallies)
-        self.growth.find_strings(leaf, self.masks)
+        self.growth.find_strings(leaf, NONE, self.masks, NULL)
         self.tally(0, bud.node.zeros)
         self.tally(1, bud.node.ones)
         return self.rate_splits(leaf, self.tallies)
 
     cdef int split(self, int leaf, int test) except -1 nogil:
-        cdef Py_ssize_t height = self.growth.height, stride = self.scorer.stride
+        cdef Py_ssize_t stride = self.scorer.stride
         cdef Bud parent = self.growth.buds[leaf]
-        cdef const word* column = self.growth.columns + test * height
         cdef int side, value, fewer, first = self.growth.n_buds
         cdef int sizes[2][2]
-        cdef word* mask
         self.edges.add(test, parent.target)
-        self.growth.find_strings(leaf, self.masks)
-        for value in range(2):
-            mask = self.masks + value * height
-            route_split(mask, column, 1, height, mask + 2 * height)
-            route_split(mask, column, 0, height, mask)
-            if parent.tallies:
-                sizes[1][value] = parent.tallies[value * stride + test]
-            else:
-                sizes[1][value] = ones_in(mask + 2 * height, height)
-            sizes[0][value] = (parent.node.ones if value else parent.node.zeros) - sizes[1][value]
+        self.growth.find_strings(leaf, test, self.masks, sizes[1])
+        sizes[0][0], sizes[0][1] = parent.node.zeros - sizes[1][0], parent.node.ones - sizes[1][1]
         for side in range(2):
             self.growth.add(
                 parent.target, Node(leaf, NONE, test, side, True, sizes[side][0], sizes[side][1])

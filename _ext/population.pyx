@@ -47,7 +47,8 @@ cdef class Population:
             raise ValueError(f"packed must have shape (k, {words_for(n_bits)}), not {packed.shape}")
         check_size("packed", len(packed), n_bits, MAX_BITS)
         cdef Population population = Population.__new__(Population, UNFILLED)
-        population.adopt(np.array(packed, order="C"), n_bits)
+        population.adopt(blank_rows(len(packed), n_bits), n_bits)
+        population.storage[...] = packed
         cdef Py_ssize_t row
         cdef word last_words = 0
         for row in range(population.n_strings):
@@ -112,6 +113,11 @@ cdef class Population:
         return f"<Population of {self.n_strings} strings of {self.n_bits} bits>"
 
 
+cdef object blank_rows(Py_ssize_t n_strings, Py_ssize_t n_bits):
+    cdef Py_ssize_t width = words_for(n_bits)
+    return np.empty((n_strings + (SPARE_WORDS + width - 1) // width, width), np.uint64)[:n_strings]
+
+
 def _restore(data, n_bits):
     rows = np.frombuffer(data, np.uint64).reshape(-1, words_for(n_bits))
     return Population.from_packed(rows, n_bits)
@@ -142,7 +148,8 @@ cpdef Population as_population(
     check_size(name, n_strings, n_bits, max_bits)
     converted = rows.nbytes if rows is not strings and rows.flags.owndata else 0
     workspace.add_bytes(converted)
-    packed = workspace.array((n_strings, words_for(n_bits)), np.uint64)
+    packed = blank_rows(n_strings, n_bits)
+    workspace.add_bytes(packed.base.nbytes)
     cdef Population population = Population.__new__(Population, UNFILLED)
     population.adopt(packed, n_bits)
     fill(population, rows, name)

@@ -2,9 +2,8 @@
 
 cimport cython
 from libc.math cimport fabsf, llround, log2, sqrt
-from libc.string cimport memcpy
 
-from bism._ext.bits cimport get_bit, mix
+from bism._ext.bits cimport lowest_one, mix, pack_row, words_for
 from bism._ext.heap cimport Entry, outranks
 from bism._ext.popcount cimport active_body, whole_panels
 from bism._ext.workspace cimport Workspace
@@ -82,6 +81,7 @@ cdef class Scorer:
         self.n_bits, self.stride = n_bits, whole_panels(n_bits)
         self.bounds = <float*>workspace.take(self.stride, sizeof(float))
         self.promising = <uint8_t*>workspace.take(self.stride, sizeof(uint8_t))
+        self.open_tests = <word*>workspace.take(words_for(n_bits), sizeof(word))
         self.log_factorials = <int64_t*>workspace.zeros(n_strings + 2, sizeof(int64_t))
         with nogil:
             fill_log_factorials(self.log_factorials, n_strings + 1)
@@ -116,15 +116,16 @@ cdef class Scorer:
         job.threshold = 0.999 * floor  # this and the tenth of a bit above allow for rounding
         bound_splits_wide(active_body(), &job)
         cdef Py_ssize_t group, test
-        cdef word eight
+        cdef word left
         cdef int a, b
         best.count = 0
-        for group in range(self.stride // 8):
-            memcpy(&eight, self.promising + 8 * group, 8)
-            while eight:
-                test = 8 * group + (((eight & -eight) * 0x0001020304050607ULL) >> 56)
-                eight &= eight - 1
-                if self.bounds[test] < job.threshold or get_bit(barred, test):
+        pack_row(self.promising, self.stride, self.open_tests)
+        for group in range(words_for(self.n_bits)):
+            left = self.open_tests[group] & ~barred[group]
+            while left:
+                test = 64 * group + lowest_one(left)
+                left &= left - 1
+                if self.bounds[test] < job.threshold:
                     continue
                 a, b = tallies[test], tallies[self.stride + test]
                 gain = self.score(a, b) + self.score(zeros - a, ones - b) - base

@@ -6,8 +6,9 @@ The cost follows the number of those strings, and not the size of the population
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
-from bism._ext.bits cimport lowest_one, words_for
+from bism._ext.bits cimport count_ones, lowest_one, words_for
 from bism._ext.popcount cimport active_body, whole_panels
+from bism._ext.population cimport SPARE_WORDS
 
 
 cdef extern from * nogil:
@@ -89,37 +90,57 @@ cdef inline void unload(Planes* planes, Strip* strip) noexcept nogil:
         swap_bits(sums, 1, 0x5555555555555555ULL)
         for p in range(8):
             planes.bits[p][w] = sums[p]
-    for i in range(whole_panels(8 * strip.width)):
+    for i in range(8 * strip.width):
         for p in range(8):
             in_order[8 * i + p] = (<uint8_t*>planes.bits[p])[i]
     for i in range(strip.n_counts):
         strip.counts[i] += in_order[i]
 
 
+cdef inline void add_strings(Strip* strip, const word** picked, Py_ssize_t count) noexcept nogil:
+    cdef Planes planes
+    cdef Py_ssize_t k, p
+    for k in range(strip.width):
+        for p in range(8):
+            planes.bits[p][k] = 0
+    for k in range((count + BATCH - 1) // BATCH):
+        add_batch(&planes, picked + BATCH * k, strip.width)
+    unload(&planes, strip)
+
+
+cdef inline int pick(Strip* strip, Py_ssize_t w, const word** picked) noexcept nogil:
+    """Lists the strings of one mask word. Writing four at a time spares mispredicted branches."""
+    cdef word mask = strip.mask[w]
+    cdef int count = count_ones(mask), k
+    while mask:
+        for k in range(4):
+            picked[k] = strip.rows + (64 * w + (lowest_one(mask) & 63)) * strip.row_words
+            mask &= mask - 1
+        picked += 4
+    return count
+
+
 cdef void tally_strip "tally_strip"(void* job) noexcept nogil:
     cdef Strip strip = (<Strip*>job)[0]
-    cdef Planes planes
     cdef const word* picked[LOAD + 64 + BATCH]
-    cdef Py_ssize_t w = 0, count = 0, taken, k
-    cdef word mask
-    while w < strip.mask_words or count:
-        while w < strip.mask_words and count < LOAD:
-            mask = strip.mask[w]
-            while mask:
-                picked[count] = strip.rows + (64 * w + lowest_one(mask)) * strip.row_words
-                mask &= mask - 1
-                count += 1
-            w += 1
+    cdef Py_ssize_t count = 0, group, k
+    cdef word occupied
+    for group in range(words_for(strip.mask_words)):
+        occupied = 0
+        for k in range(min(64, strip.mask_words - 64 * group)):
+            occupied |= <word>(strip.mask[64 * group + k] != 0) << k
+        while occupied:
+            count += pick(&strip, 64 * group + lowest_one(occupied), picked + count)
+            occupied &= occupied - 1
+            if count >= LOAD:
+                add_strings(&strip, picked, LOAD)
+                count -= LOAD
+                for k in range(count):
+                    picked[k] = picked[LOAD + k]
+    if count:
         for k in range(BATCH):
             picked[count + k] = NO_STRING
-        taken = min(count, <Py_ssize_t>LOAD)
-        memset(&planes, 0, sizeof(planes))
-        for k in range((taken + BATCH - 1) // BATCH):
-            add_batch(&planes, picked + BATCH * k, strip.width)
-        unload(&planes, &strip)
-        count -= taken
-        for k in range(count):
-            picked[k] = picked[taken + k]
+        add_strings(&strip, picked, count)
 
 
 cdef void tally_rows(Population population, const word* mask, int32_t* counts) noexcept nogil:
@@ -132,5 +153,6 @@ cdef void tally_rows(Population population, const word* mask, int32_t* counts) n
         strip.rows, strip.counts = population.rows + start, counts + 64 * start
         strip.width = min(<Py_ssize_t>STRIP, population.n_words - start)
         strip.n_counts = min(64 * strip.width, n_counts - 64 * start)
+        strip.width += -strip.width & SPARE_WORDS  # the sums of these columns are dropped
         tally_strip_wide(active_body(), &strip)
         start += STRIP

@@ -36,7 +36,9 @@ cdef class Growth:
     # Adds a leaf, which moves `buds`, and returns its index.
     cdef int add(self, int target, Node node) except -1 nogil
 
-    # The strings that reach a bud and whose target bit is 0, then those where it is 1.
-    cdef void find_strings(self, int bud, word* masks) noexcept nogil
+    # Masks of the strings that reach a bud and whose target bit is 0, and of those where it is 1.
+    # With a `test`, those are the two for side 0, two more follow for side 1, and `sizes` gets
+    # the numbers of strings in these last two.
+    cdef void find_strings(self, int bud, int test, word* masks, int* sizes) noexcept nogil
 
     cdef Graphs finish(self)

@@ -80,12 +80,20 @@ BISM_INLINE uint64_t bism_ones(uint64_t x) {
             for (int k = 0; k < 8; k++) job.counts[m * job.stride + c + k] = (uint32_t)sums[k]; \
         }
 
-#define BISM_SCALAR_DISTANCES(ones)                                             \
-    for (ptrdiff_t k = 0; k < count; k++) {                                     \
-        const uint64_t *row = rows + (chosen ? chosen[k] : k) * n_words;        \
-        uint64_t sum = 0;                                                       \
-        for (ptrdiff_t w = 0; w < n_words; w++) sum += ones(string[w] ^ row[w]); \
-        distances[k] = (uint32_t)sum;                                           \
+#define BISM_DISTANCES_OF(ones, width)                                              \
+    for (ptrdiff_t k = 0; k < count; k++) {                                         \
+        const uint64_t *row = rows + (chosen ? chosen[k] : k) * (width);            \
+        uint64_t sum = 0;                                                           \
+        for (ptrdiff_t w = 0; w < (width); w++) sum += ones(string[w] ^ row[w]);    \
+        distances[k] = (uint32_t)sum;                                               \
+    }
+/* Short rows get unrolled loops, so that many of their cache misses overlap. */
+#define BISM_CASE(ones, width) case width: BISM_DISTANCES_OF(ones, width) break;
+#define BISM_SCALAR_DISTANCES(ones)                                                 \
+    switch (n_words) {                                                              \
+        BISM_CASE(ones, 1) BISM_CASE(ones, 2) BISM_CASE(ones, 3) BISM_CASE(ones, 4) \
+        BISM_CASE(ones, 5) BISM_CASE(ones, 6) BISM_CASE(ones, 7) BISM_CASE(ones, 8) \
+    default: BISM_DISTANCES_OF(ones, n_words)                                       \
     }
 #define BISM_DISTANCE_ARGUMENTS                                                         \
     const uint64_t *string, const uint64_t *rows, ptrdiff_t n_words, const int *chosen, \

@@ -3,6 +3,9 @@ cimport cython
 from bism._ext.bits cimport word
 from bism._ext.workspace cimport Workspace
 
+cdef enum:
+    SPARE_WORDS = 3  # may be read past the last string, so that a row can be whole vectors
+
 
 @cython.final
 cdef class Population:

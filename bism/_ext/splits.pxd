@@ -23,6 +23,7 @@ cdef class Scorer:
     cdef word seed
     cdef float* bounds
     cdef uint8_t* promising
+    cdef word* open_tests  # the same, packed
 
     cdef inline int64_t score(self, Py_ssize_t zeros, Py_ssize_t ones) noexcept nogil:
         """log2(a! b! / (a + b + 1)!)"""
