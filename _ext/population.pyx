@@ -88,6 +88,8 @@ cdef class Population:
 
     def __getitem__(self, key):
         if isinstance(key, tuple):
+            if len(key) == 2 and isinstance(key[0], (int, np.integer, slice)):
+                return self[key[0]][(slice(None), key[1]) if type(key[0]) is slice else key[1]]
             return self.__array__()[key]
         rows = self.storage[key]
         bits = unpack(np.ascontiguousarray(rows).reshape(-1, self.n_words), self.n_bits)

@@ -5,6 +5,7 @@ from libc.math cimport fabsf, llround, log2, sqrt
 
 from bism._ext.bits cimport lowest_one, mix, pack_row, words_for
 from bism._ext.heap cimport Entry, outranks
+from bism._ext.interrupt cimport poll
 from bism._ext.popcount cimport active_body, whole_panels
 from bism._ext.workspace cimport Workspace
 
@@ -16,6 +17,7 @@ cdef extern from * nogil:
     """
     void bound_splits_wide(int body, void* job)
 
+cdef int64_t WORK_PER_POLL = 1 << 22
 cdef double NATS_PER_UNIT = 0.6931471805599453 / SCORE_UNIT
 cdef double MAX_PENALTY = 1e9  # bits: more than any split of the largest population gains
 
@@ -55,9 +57,9 @@ cdef void bound_splits "bound_splits"(void* shared) noexcept nogil:
         job.promising[column] = (right > 0) & (right < n) & (not bound < job.threshold)
 
 
-cdef void fill_log_factorials(int64_t* table, Py_ssize_t last) noexcept nogil:
+cdef int fill_log_factorials(int64_t* table, Py_ssize_t last) except -1 nogil:
     """Logarithms are sums over prime factors, so that equal ratios get exactly equal scores."""
-    cdef int64_t number, power, multiple, logarithm
+    cdef int64_t number, power, multiple, logarithm, work = 0
     for number in range(2, last + 1):
         if not table[number]:
             logarithm = 2 * llround(log2(number) * (SCORE_UNIT // 2))  # even: the penalty is half
@@ -67,8 +69,15 @@ cdef void fill_log_factorials(int64_t* table, Py_ssize_t last) noexcept nogil:
                 while multiple <= last:
                     table[multiple] += logarithm
                     multiple += power
+                work += last // power
                 power *= number
         table[number] += table[number - 1]
+        work += 1
+        if work > WORK_PER_POLL:
+            work = 0
+            with gil:
+                poll()
+    return 0
 
 
 @cython.final

@@ -50,6 +50,8 @@ def test_indexing_gives_strings():
     population = bism.Population(strings)
     for key in 3, -1, slice(1, None, 3), slice(0), [4, 4, 0], strings[:, 0], (slice(None), 66):
         assert np.array_equal(population[key], strings[key])
+    assert population[2, 69] == strings[2, 69]
+    assert np.array_equal(population[[1, 2], [3, 4]], strings[[1, 2], [3, 4]])
     assert np.array_equal(list(population), strings)
 
 
