@@ -24,7 +24,7 @@ def as_problem(problem: Any) -> Problem:
     return Problem(
         partial(_evaluate, problem),
         about.n_variables,
-        "maximize" if about.optimization_type == ioh.OptimizationType.MAX else "minimize",
+        "maximize" if about.optimization_type.name == "MAX" else "minimize",
         target=_optimum(problem),
         name=about.name,
     )
