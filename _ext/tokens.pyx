@@ -74,6 +74,7 @@ cdef inline const uint8_t* read_number(
 
 
 @cython.final
+@cython.internal
 cdef class Words:
     """A few lowercase words of up to eight letters, each held as one integer, and their values."""
 

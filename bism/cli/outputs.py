@@ -2,13 +2,13 @@
 
 import errno
 import json
-import math
 import os
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from bism.engine.saving import _encoded
 from bism.extras import needs_extra
 
 
@@ -39,14 +39,6 @@ def _check_picture(path: str) -> None:
         raise ValueError(f"{path}: a picture's name must end in .png, .svg, .pdf or the like")
 
 
-def _finite(value: Any) -> Any:
-    if isinstance(value, float) and not math.isfinite(value):
-        return json.dumps(value)
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    return [_finite(item) for item in value] if isinstance(value, list | tuple) else value
-
-
 def say(args: Namespace, text: str) -> None:
     try:
         print(text, file=args.output, flush=True)
@@ -56,7 +48,7 @@ def say(args: Namespace, text: str) -> None:
 
 def show(args: Namespace, fields: dict[str, Any], lines: Iterable[str]) -> None:
     """Prints the fields under --json, else the lines. JSON has no infinity, so that is a string."""
-    say(args, json.dumps(_finite(fields)) if args.json else "\n".join(lines))
+    say(args, json.dumps(_encoded(fields)) if args.json else "\n".join(lines))
 
 
 def bit_string(bits: Any) -> str:
