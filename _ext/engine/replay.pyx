@@ -28,7 +28,8 @@ def unsaved_rows(Ledger ledger not None):
     cdef list row, rows = []
     for trial in ledger.unsaved:
         number += 1
-        row = [number, ledger.stage, trial.serial, trial.packed]
+        # sqlite3 binds a bytearray directly, but first looks for adapters for bytes.
+        row = [number, ledger.stage, trial.serial, bytearray(trial.packed)]
         for i in range(trial.n_outputs - trial.n_cheap):
             row.append(trial.objectives()[i] * (outputs.sign(i) if i < trial.n_objectives else 1))
         rows.append(row)
