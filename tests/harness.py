@@ -1,0 +1,87 @@
+"""Every method behind one interface, so that one test covers them all."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import bism
+import mohboa
+
+
+@dataclass(frozen=True)
+class Method:
+    """With several objectives it repeats the one value, so the front is the best string."""
+
+    package: object
+    name: str
+    class_name: str
+    paper: dict = field(default_factory=dict)
+
+    @property
+    def several(self):
+        return self.package is mohboa
+
+    def optimizer(self, n_bits, direction="maximize", **options):
+        build = getattr(self.package, self.class_name)
+        build = build.paper if self.paper else build
+        return build(n_bits, direction=direction, **{"seed": 1, **self.paper, **options})
+
+    def values(self, value):
+        if isinstance(value, bism.Constrained):
+            return bism.Constrained(self.values(value.values), value.constraints)
+        return np.stack([value, value], axis=-1) if self.several else value
+
+    def function(self, function):
+        return lambda strings: self.values(function(strings))
+
+    def run(self, function, n_bits, direction="maximize", **options):
+        if options.get("target") is not None:
+            options["target"] = self.values(options["target"])
+        return self.optimizer(n_bits, direction).run(self.function(function), **options)
+
+    def fitness(self, result):
+        return result.front[0, 0] if self.several else result.fitness
+
+    def x(self, result):
+        return result.x[0] if self.several else result.x
+
+
+DEFAULTS = {
+    "hybrid": Method(bism, "hybrid", "Hybrid"),
+    "bism": Method(bism, "bism", "BISM"),
+    "hboa": Method(bism, "hboa", "HBOA"),
+    "mo-hybrid": Method(mohboa, "hybrid", "Hybrid"),
+    "mohboa": Method(mohboa, "mohboa", "MOHBOA"),
+}
+PAPERS = {
+    "bism-paper": Method(bism, "bism", "BISM", {"population_size": 60}),
+    "hboa-paper": Method(bism, "hboa", "HBOA", {"population_size": 60}),
+    "mohboa-paper": Method(mohboa, "mohboa", "MOHBOA", {"population_size": 60, "n_clusters": 2}),
+}
+ALL = DEFAULTS | PAPERS
+
+
+def traps(strings):
+    """Trap-4 on one string or many."""
+    ones = np.reshape(strings, (*np.shape(strings)[:-1], -1, 4)).sum(axis=-1)
+    return np.where(ones == 4, 4.0, 3.0 - ones).sum(axis=-1)
+
+
+def rugged(strings):
+    """A value with little structure, so that no method is done with it quickly."""
+    return np.sin(np.asarray(strings) @ np.sqrt(np.arange(2, 2 + np.shape(strings)[-1])) ** 3)
+
+
+class Recorder:
+    """A function that notes every string that it sees, and its value."""
+
+    def __init__(self, function):
+        self.function = function
+        self.strings = []
+        self.values = []
+
+    def __call__(self, strings):
+        values = self.function(strings)
+        self.strings += [row.astype(bool).tobytes() for row in np.atleast_2d(strings)]
+        self.values += np.atleast_1d(values).tolist()
+        return values
