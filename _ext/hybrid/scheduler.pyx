@@ -91,6 +91,8 @@ cdef class Scheduler(Search):
         elif self.walk.peaked:
             claims[SOLVER] = 1000
             claims[SURROGATE] = self.surrogate_claim(scale)
+            if claims[SURROGATE] < 5 and 8 * self.walk.gains < self.n_bits:
+                claims[MARGINALS] = 30 * self.freshness(MARGINALS, scale)
             if hierarchy.variables is not None:
                 claims[HIERARCHY] = 10 / (1.0 + hierarchy.rounds) ** 2
             elif not hierarchy.rounds:
@@ -99,7 +101,7 @@ cdef class Scheduler(Search):
                 claims[HIERARCHY] = 10 / (1.0 + hierarchy.rounds) ** 2
             if hierarchy.rounds:
                 claims[PYRAMID] = claims[NEIGHBOURS] = 1
-                claims[MARGINALS] = 0.1 * self.freshness(MARGINALS, 50 * scale)
+                claims[MARGINALS] += 0.1 * self.freshness(MARGINALS, 50 * scale)
         for i in range(N_PARTS):
             claims[i] *= self.enabled.ints[i]
 

@@ -9,15 +9,21 @@ cimport cython
 from libc.math cimport fabs, isfinite
 
 from bism._ext.bits cimport flip_bit, get_bit
+from bism._ext.hybrid.hunt cimport flipped
 from bism._ext.hybrid.part cimport Commons
 from bism._ext.vector cimport int_vector
+
+cdef enum:
+    UNTESTED, NEUTRAL, HARMFUL
+    FEWEST_TO_SHAKE = 4  # neutral bits
 
 
 @cython.final
 cdef class Move(Job):
     cdef Trial base, trial
     cdef Vector flips  # None for a merge, or for a random first string
-    cdef bint in_pass
+    cdef Vector suspects  # of a shake that did harm: one of these bits is not neutral
+    cdef bint in_pass, is_shake
 
     cdef Trial step(self, Trial outcome):
         cdef Walk walk = <Walk>self.part
@@ -25,12 +31,38 @@ cdef class Move(Job):
             return self.trial
         walk.passes_out -= self.in_pass
         if self.flips is not None:
-            walk.judge_move(self.base, outcome, self.flips)
+            walk.judge_move(self.base, outcome, self.flips, self.in_pass)
+            if self.is_shake:
+                return self.blame(walk, walk.goal.compare(outcome, self.base) < 0)
         elif self.base is not None:
             walk.judge_merge(outcome)
         else:
             walk.follow(outcome)
         return None
+
+    cdef Trial blame(self, Walk walk, bint harmed):
+        """Halves a shake that did harm until one bit is left."""
+        cdef Py_ssize_t i, kept = 0
+        if self.suspects is None:
+            walk.shake_size *= 0.8 if harmed else 1.25
+            walk.shake_size = max(2, min(walk.shake_size, walk.n_neutral / 2.0))
+            if not harmed:
+                return None
+        if harmed:
+            self.suspects = self.flips
+        else:
+            self.suspects.size -= self.flips.size
+        for i in range(self.suspects.size):
+            kept += walk.effects.ints[self.suspects.ints[i]] == NEUTRAL
+        if kept < self.suspects.size:  # another job has found one
+            return None
+        if kept == 1:
+            walk.note(self.suspects.ints[0], HARMFUL)
+            return None
+        self.flips = int_vector()
+        for i in range(kept // 2, kept):
+            self.flips.push(self.suspects.ints[i])
+        return flipped(self.base, self.flips)
 
 
 @cython.final
@@ -38,7 +70,7 @@ cdef class Walk(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
         self.goal = commons.first_objective
-        self.untried, self.harmful = int_vector(), int_vector(commons.n_bits)
+        self.untried, self.effects = int_vector(), int_vector(commons.n_bits)
 
     cdef int follow(self, Trial record) except -1:
         if not record.failed() and (
@@ -49,14 +81,15 @@ cdef class Walk(Part):
 
     cdef int restart(self, Trial trial) except -1:
         self.current, self.hope = trial, trial.blank()
-        self.harmful.zero()
+        self.effects.zero()
+        self.n_neutral = 0
         self.climbing = self.pass_paid = True
         return 0
 
     cdef Job start(self):
         cdef Commons commons = self.commons
         cdef Move move = Move.__new__(Move)
-        cdef Py_ssize_t i, bit
+        cdef Py_ssize_t bit
         if self.current is None:
             move.trial = commons.random_trial()
             return move
@@ -68,22 +101,41 @@ cdef class Walk(Part):
         if not self.merging and (commons.noisy or not self.hope.same_bits(self.current)):
             self.merging, move.trial = True, self.hope.blank()
             return move
-        bit = self.next_bit()
-        if bit >= 0:
+        move.is_shake = self.n_neutral >= FEWEST_TO_SHAKE and not commons.random.below(3) and self.spent > commons.n_bits
+        bit = -1 if move.is_shake else self.next_bit()
+        if move.is_shake:
+            move.flips = self.shake()
+        elif bit >= 0:
             move.flips, move.in_pass = int_vector(), True
             move.flips.push(bit)
             self.passes_out += 1
         else:
             self.mutations += 1
+            # Drift changes what single flips do.
+            if self.n_neutral and self.mutations % commons.n_bits == 0:
+                self.climbing, self.full_pass = True, False
             if commons.n_objectives > 1:
                 move.base = commons.any_leader()
             move.flips = self.mutation(move.base)
-        if move.base.violation == 0:
+        if move.base.violation == 0 and not move.is_shake:
             commons.slopes.repair(move.base, move.flips, self.goal, commons.random)
-        move.trial = move.base.blank()
-        for i in range(move.flips.size):
-            flip_bit(move.trial.bits, move.flips.ints[i])
+        move.trial = flipped(move.base, move.flips)
         return move
+
+    cdef void note(self, Py_ssize_t bit, int effect) noexcept:
+        self.n_neutral += (effect == NEUTRAL) - (self.effects.ints[bit] == NEUTRAL)
+        self.effects.ints[bit] = effect
+
+    cdef Vector shake(self):
+        """Many neutral bits at once, which crosses a plateau far faster than one at a time."""
+        cdef Vector flips = int_vector()
+        cdef Py_ssize_t bit
+        for bit in range(self.commons.n_bits):
+            if self.effects.ints[bit] == NEUTRAL:
+                flips.push(bit)
+        self.commons.random.shuffle(flips.ints, flips.size)
+        flips.size = max(2, min(<Py_ssize_t>self.shake_size, flips.size // 2))
+        return flips
 
     cdef Py_ssize_t next_bit(self) except -2:
         """The next bit of a pass, or -1. Passes skip harmful bits for as long as that pays."""
@@ -97,7 +149,7 @@ cdef class Walk(Part):
                     self.commons.add_seed(self.current)
                 return -1
             for bit in range(self.commons.n_bits if self.pass_paid else 0):
-                if not self.harmful.ints[bit]:
+                if self.effects.ints[bit] != HARMFUL:
                     self.untried.push(bit)
             if not self.untried.size:
                 for bit in range(self.commons.n_bits):
@@ -133,15 +185,20 @@ cdef class Walk(Part):
             > commons.slopes.gain(base, pair[0], self.goal)
         ]
 
-    cdef int judge_move(self, Trial base, Trial outcome, Vector flips) except -1:
+    cdef int judge_move(self, Trial base, Trial outcome, Vector flips, bint in_pass) except -1:
         cdef int change = self.goal.compare(outcome, base)
         cdef int lead = self.goal.compare(outcome, self.current)
         cdef Py_ssize_t i, bit
         self.commons.slopes.learn(base, outcome, flips)
         if self.commons.noisy and isfinite(outcome.fitness - base.fitness):
             self.signal += (fabs(outcome.fitness - base.fitness) - self.signal) / 100
-        # Undoing a gain would be harmful too.
-        self.harmful.ints[flips.ints[0]] = change != 0
+        if in_pass:  # undoing a gain would be harmful too
+            self.note(flips.ints[0], HARMFUL if change else NEUTRAL)
+        self.gains += change > 0
+        if 2 * self.spent < 3 * self.commons.n_bits:
+            self.early_gains = self.gains
+        elif self.spent > 3 * self.commons.n_bits:
+            self.peaked |= 4 * (self.gains - self.early_gains) + 8 < self.early_gains
         if change < 0 or (change == 0 and base is not self.current):
             return 0
         if self.commons.n_objectives > 1 and not self.climbing:
@@ -171,6 +228,6 @@ cdef class Walk(Part):
         else:  # the moves clash, so each must be tried again
             for bit in range(self.commons.n_bits):
                 if get_bit(self.hope.bits, bit) != get_bit(self.current.bits, bit):
-                    self.harmful.ints[bit] = False
+                    self.note(bit, UNTESTED)
             self.hope = self.current.blank()
         return 0
