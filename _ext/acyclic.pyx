@@ -7,17 +7,25 @@ from bism._ext.popcount cimport ones_in
 
 
 cdef inline void extend_sets(
-    word* sets, Py_ssize_t n_words, const word* owners, const word* additions
+    word* sets, Py_ssize_t n_words, const word* owners, const word* additions, word* places
 ) noexcept nogil:
-    cdef Py_ssize_t group, w
+    """Where the owners are many, the additions are mostly few, so their empty words are skipped."""
+    cdef Py_ssize_t n_places = 0, group, k
     cdef word left
     cdef word* extended
+    for k in range(n_words):
+        places[n_places] = k
+        n_places += additions[k] != 0
     for group in range(n_words):
         left = owners[group]
         while left:
             extended = sets + (64 * group + lowest_one(left)) * n_words
-            for w in range(n_words):
-                extended[w] |= additions[w]
+            if 4 * n_places > n_words:
+                for k in range(n_words):
+                    extended[k] |= additions[k]
+            else:
+                for k in range(n_places):
+                    extended[places[k]] |= additions[places[k]]
             left &= left - 1
 
 
@@ -28,7 +36,7 @@ cdef class Edges:
         self.n_bits, self.n_words, self.max_parents = n_bits, n_words, max_parents
         self.ancestors = <word*>workspace.zeros(n_bits, n_words * sizeof(word))
         self.descendants = <word*>workspace.zeros(n_bits, n_words * sizeof(word))
-        self.scratch = <word*>workspace.take(2 * n_words, sizeof(word))
+        self.scratch = <word*>workspace.take(3 * n_words, sizeof(word))
         if max_parents < n_bits - 1:
             self.parents = <word*>workspace.zeros(n_bits, n_words * sizeof(word))
         for bit in range(n_bits):
@@ -57,8 +65,8 @@ cdef class Edges:
             below[w] = (
                 self.descendants[child * n_words + w] & ~self.descendants[parent * n_words + w]
             )
-        extend_sets(self.descendants, n_words, above, below)
-        extend_sets(self.ancestors, n_words, below, above)
+        extend_sets(self.descendants, n_words, above, below, below + n_words)
+        extend_sets(self.ancestors, n_words, below, above, below + n_words)
 
     cdef int sort(self, Workspace workspace, int32_t* order) except -1:
         """A counting sort: a bit has more ancestors than any of its parents."""
