@@ -42,7 +42,9 @@ cdef class Serial:
         cdef bint compiled = isinstance(self.function, Objective)
         cdef list trials
         while True:
-            trials = ledger.take(most if self.vectorized else min(most, BATCH_STRINGS))
+            trials = ledger.take(
+                min(most, ledger.patience_left if self.vectorized else BATCH_STRINGS)
+            )
             if not trials:
                 return
             try:

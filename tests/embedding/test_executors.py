@@ -63,6 +63,7 @@ def uneven(function):
         {"max_evaluations": 555, "vectorized": True},
         {"max_evaluations": 400, "constraints": lambda x: 12 - x.sum(), "dtype": int},
         {"patience": 90},
+        {"patience": 90, "vectorized": True},
     ],
     ids=lambda options: "-".join(options),
 )

@@ -10,12 +10,14 @@ import signal
 import socket
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker as standard_tracker
 from multiprocessing.connection import Connection, wait
 from time import perf_counter
 from typing import Any
 
-from loky.backend import get_context
+from loky.backend import get_context, resource_tracker
 
 from bism.engine.workers.job import Job, Raised, Report, load_job
 from bism.engine.workers.parallel import Chunk, Pool
@@ -122,7 +124,7 @@ class _Worker:
         context = get_context("loky")
         self.line, far_line = socket.socketpair()
         far_lifeline, self._lifeline = context.Pipe(duplex=False)
-        with far_line, far_lifeline:
+        with far_line, far_lifeline, _deaf_children():
             self.process = context.Process(target=_serve, args=(far_line, far_lifeline))
             self.process.start()
 
@@ -168,6 +170,22 @@ class _Worker:
         self._lifeline.close()
 
 
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """A child inherits the blocked signal, so one that is starting stays silent on Ctrl-C."""
+    if sys.platform == "win32":
+        yield
+        return
+    # Each of these unblocks it when it first starts.
+    standard_tracker.ensure_running()
+    resource_tracker.ensure_running()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 def _serve(line: socket.socket, lifeline: Connection) -> None:
     """The life of a worker."""
 
@@ -195,10 +213,10 @@ def _serve(line: socket.socket, lifeline: Connection) -> None:
 def _die_with_parent(lifeline: Connection) -> None:
     """Leaves Ctrl-C to the parent, and follows it however it ends."""
     parent = os.getppid()
-    if sys.platform == "win32":
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-    else:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
         os.setsid()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     if sys.platform == "linux":
         import fcntl
 
