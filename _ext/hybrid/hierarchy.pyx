@@ -17,7 +17,7 @@ cdef enum:
     MOST_CLIMBS = 64  # a column is one word
 
 cdef double SHRINKAGE = 0.6  # a level counts if it leaves at most this share of its variables
-cdef double RISK = 0.05  # chance groupings allowed at the bottom; cheaper levels allow fewer
+cdef double RISK = 0.01  # chance groupings allowed at the bottom; cheaper levels allow fewer
 cdef double MOST_AGREEMENT = 0.85  # bits that never vary would make it 1
 
 
