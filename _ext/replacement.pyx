@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.stdint cimport uint32_t
+from libc.string cimport memcmp
 
 from bism._ext.bits cimport word
 from bism._ext.interrupt cimport poll
@@ -28,27 +29,39 @@ cdef class Contest:
 
 @cython.internal
 cdef class SpreadingContest(Contest):
-    """Within a rank, strings move from common points to rare ones."""
+    """Within a rank, strings move from common points to rare ones, and clones stay out."""
 
+    cdef const word* strings
+    cdef Py_ssize_t n_words
     cdef const int* ranks
     cdef const int* points
     cdef int* holders  # how many members each point has
+    cdef int* newest  # the last string to have come to each point
 
     cdef bint replaces(self, int child, int member) noexcept nogil:
         cdef int* gaining = self.holders + self.points[child]
         cdef int* losing = self.holders + self.points[member]
+        cdef const word* twin = self.strings + self.newest[self.points[child]] * self.n_words
+        if gaining[0] and not memcmp(self.strings + child * self.n_words, twin, 8 * self.n_words):
+            return False
         cdef bint wins = self.ranks[child] < self.ranks[member]
         if self.ranks[child] == self.ranks[member]:
             wins = gaining[0] + 1 < losing[0] or (
                 gaining[0] == 0 and self.standings[child] < self.standings[member]
             )
-        gaining[0] += wins
-        losing[0] -= wins
+        if wins:
+            gaining[0] += 1
+            losing[0] -= 1
+            self.newest[self.points[child]] = child
         return wins
 
 
 cdef Contest spreading_contest(
-    const int[::1] ranks, const int[::1] points, Py_ssize_t n_members, Workspace workspace
+    const word[:, ::1] strings,
+    const int[::1] ranks,
+    const int[::1] points,
+    Py_ssize_t n_members,
+    Workspace workspace,
 ):
     cdef SpreadingContest contest = SpreadingContest()
     cdef Py_ssize_t i, n_points = 0
@@ -56,9 +69,12 @@ cdef Contest spreading_contest(
     for i in range(points.shape[0]):
         n_points = max(n_points, points[i] + <Py_ssize_t>1)
     contest.ranks, contest.points = &ranks[0], &points[0]
+    contest.strings, contest.n_words = &strings[0, 0], strings.shape[1]
+    contest.newest = <int*>workspace.zeros(n_points, sizeof(int))
     contest.holders = <int*>workspace.zeros(n_points, sizeof(int))
     for i in range(n_members):
         contest.holders[points[i]] += 1
+        contest.newest[points[i]] = i
     return contest
 
 
@@ -86,7 +102,8 @@ def restricted_tournament(
 
     Each child in turn meets the nearest of `window` random members, and replaces it if its
     standing is lower. Given Pareto `ranks` and a number for each distinct point, it replaces a
-    member of its own rank only when that spreads the population over more points.
+    member of its own rank only when that spreads the population over more points, and
+    never if it is a copy of the string that last came to its point.
     """
     cdef Py_ssize_t count = strings.shape[0], n_words = strings.shape[1], i, nearest, work = 0
     if standings.shape[0] != count or not 1 <= window <= n_members <= count:
@@ -95,7 +112,7 @@ def restricted_tournament(
     if ranks is not None:
         if points is None or ranks.shape[0] != count or points.shape[0] != count:
             raise ValueError("each string needs a rank and a point")
-        contest = spreading_contest(ranks, points, n_members, workspace)
+        contest = spreading_contest(strings, ranks, points, n_members, workspace)
     contest.standings = &standings[0]
     cdef uint32_t* distances = <uint32_t*>workspace.take(window, sizeof(uint32_t))
     cdef uint32_t least

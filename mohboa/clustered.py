@@ -1,13 +1,13 @@
 """The multiobjective hBOA of Pelikan, Sastry and Goldberg, with Piasecki's sporadic rebuilds."""
 
 from collections.abc import Sequence
-from math import sqrt
+from math import isqrt, sqrt
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
 
 import numpy as np
 
 from bism._ext.kmeans import k_means, nearest_centres, unit_coordinates
-from bism._ext.ordering import best_first
+from bism._ext.ordering import best_first, grade
 from bism._ext.random import Random
 from bism._ext.replacement import restricted_tournament
 from bism._ext.workspace import Workspace
@@ -32,6 +32,7 @@ class FrontSettings(NamedTuple):
     n_clusters: int
     replacement: Replacement
     scale_objectives: bool
+    extend_front: bool
 
 
 class MOHBOA(Evolutionary[Result], MultiObjective):
@@ -39,11 +40,14 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
 
     Give `directions`, one per objective, or one `direction` for all. Beside `HBOA`'s settings:
 
+    - `rebuild_every`: about sqrt(n_bits) / 2 by default.
     - `n_clusters`: for k-means. Those that stay empty are left out.
     - `replacement`: "restricted" is restricted tournament replacement by rank and crowding;
       "spreading" is the same, but within a rank it moves strings from common points to rare ones;
       "elitist" is NSGA-II's.
     - `scale_objectives`: whether k-means gives every objective the same range.
+    - `extend_front`: the cluster that leads in an objective learns from its better half in that
+      objective only, which pushes the ends of the front outward.
     """
 
     def __init__(
@@ -60,6 +64,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
         window: Window = "narrow",
         clamp: bool = True,
         scale_objectives: bool = True,
+        extend_front: bool = True,
         decision_graphs: bool = False,
         max_parents: int | None = None,
         **options: Unpack[Options],
@@ -69,7 +74,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
             self.n_bits,
             population_size,
             selection,
-            rebuild_every,
+            (isqrt(self.n_bits) + 1) // 2 if rebuild_every is None else rebuild_every,
             window,
             clamp,
             decision_graphs,
@@ -79,6 +84,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
             check_int("n_clusters", n_clusters, 1, MAX_POPULATION_SIZE),
             check_choice("replacement", replacement, ("spreading", "restricted", "elitist")),
             check_flag("scale_objectives", scale_objectives),
+            check_flag("extend_front", extend_front),
         )
 
     @classmethod
@@ -88,14 +94,22 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
 
         The paper gives no `n_clusters`. The size of the true front works.
         """
-        preset = {"replacement": "restricted", "window": "wide", "clamp": False, "rebuild_every": 1}
-        return cls._published(n_bits, {"n_clusters": n_clusters} | preset | settings)
+        preset = {
+            "n_clusters": n_clusters,
+            "replacement": "restricted",
+            "window": "wide",
+            "clamp": False,
+            "extend_front": False,
+            "rebuild_every": 1,
+        }
+        return cls._published(n_bits, preset | settings)
 
     def _breeder(self, random: Random, n_threads: int | None) -> Breeder:
         return _Breeder(self.settings, self.front_settings, self.n_bits, random, n_threads)
 
 
 class _Breeder(NetworkBreeder):
+    first_size_per_root_bit = 16
     largest_size = 16_384
 
     def __init__(
@@ -121,9 +135,7 @@ class _Breeder(NetworkBreeder):
     def children_of(self, members: Scored) -> Packed:
         selected = self.selected(members)
         with Workspace("clustering") as workspace:
-            n_clusters, _, scaled = self.front_settings
-            points = unit_coordinates(selected.fitness, scaled, workspace)
-            clusters, centres = k_means(points, n_clusters, K_MEANS_ROUNDS, workspace)
+            clusters, centres = self._clusters_of(selected, workspace)
         networks = self._models_of([selected.strings.take(c, axis=0) for c in clusters], centres)
         self.network = networks[max(range(len(clusters)), key=lambda c: len(clusters[c]))]
         # The clusters take turns at the children that are left over.
@@ -150,6 +162,21 @@ class _Breeder(NetworkBreeder):
                 workspace,
                 *spread,
             )
+
+    def _clusters_of(self, selected: Scored, workspace: Workspace) -> tuple[list[Indices], Floats]:
+        settings = self.front_settings
+        points = unit_coordinates(selected.fitness, settings.scale_objectives, workspace)
+        clusters, centres = k_means(points, settings.n_clusters, K_MEANS_ROUNDS, workspace)
+        if settings.extend_front:
+            grades = grade(selected.fitness, selected.violation, workspace)
+            ends = centres.argmax(axis=0).tolist()
+            for objective, end in enumerate(ends):
+                if ends.count(end) == 1:
+                    order = best_first(
+                        grades[objective].take(clusters[end]), self.random, workspace
+                    )
+                    clusters[end] = clusters[end].take(order[: len(order) // 2 + 1])
+        return clusters, centres
 
     def _models_of(self, clusters: list[Packed], centres: Floats) -> list[Network]:
         # The centres gain axes when a first string has values: rejected ones have none.

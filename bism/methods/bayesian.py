@@ -1,7 +1,6 @@
 """What hBOA and mohBOA share: their settings, and the steps around a network."""
 
 from copy import copy
-from math import sqrt
 from typing import Literal, NamedTuple, TypeAlias
 
 from bism._ext.population import Population
@@ -32,15 +31,13 @@ def checked_settings(
     n_bits: int,
     population_size: int | None,
     selection: Selection,
-    rebuild_every: int | None,
+    rebuild_every: int,
     window: Window,
     clamp: bool,
     decision_graphs: bool,
     max_parents: int | None,
 ) -> Settings:
     check_int("n_bits", n_bits, 1, MAX_NETWORK_BITS)
-    if rebuild_every is None:
-        rebuild_every = max(1, round(sqrt(n_bits) / 2))
     return Settings(
         check_population_size(population_size, n_bits),
         check_choice("selection", selection, ("tournament", "truncation")),
@@ -63,7 +60,7 @@ class NetworkBreeder(Evolution):
         self, settings: Settings, n_bits: int, random: Random, n_threads: int | None
     ) -> None:
         super().__init__(n_bits, settings.population_size, random, n_threads)
-        self.settings = settings
+        self.settings, self.mutates = settings, settings.clamp
 
     @property
     def blocks(self) -> list[list[int]] | None:  # type: ignore[override]

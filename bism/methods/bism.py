@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bism._ext.population import Population
 from bism._ext.random import Random
 from bism._ext.selection import rank_space
-from bism._ext.variation import block_crossover
+from bism._ext.variation import block_crossover, mutate
 from bism._ext.workspace import Workspace
 from bism.checks import check_choice, check_flag, check_real
 from bism.engine.generational import Breeder, Scored
@@ -31,6 +31,7 @@ class Settings(NamedTuple):
     selection: Literal["uniform", "roulette"]
     acceptance: float
     keep_constant: bool
+    mutants: float
 
 
 class BISM(Evolutionary[Result], SingleObjective):
@@ -44,6 +45,7 @@ class BISM(Evolutionary[Result], SingleObjective):
     - `selection`: of parents, "uniform" or "roulette".
     - `acceptance`: the chance that a rank-space pick takes the best string that is left.
     - `keep_constant`: whether PAR sees the columns that have converged.
+    - `mutants`: the share of children that are the best string with a few bits flipped.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class BISM(Evolutionary[Result], SingleObjective):
         selection: Literal["uniform", "roulette"] = "uniform",
         acceptance: float = 1.0,
         keep_constant: bool = False,
+        mutants: float = 0.05,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(n_bits, direction=direction, **options)
@@ -65,12 +68,15 @@ class BISM(Evolutionary[Result], SingleObjective):
             check_choice("selection", selection, ("uniform", "roulette")),
             check_real("acceptance", acceptance, 0.01, 1),
             check_flag("keep_constant", keep_constant),
+            check_real("mutants", mutants, 0, 1),
         )
 
     @classmethod
     def paper(cls, n_bits: int, *, direction: Direction, **settings: Any) -> Self:
-        """The published variant: roulette, `acceptance` 0.667, constant columns, and no cache."""
-        preset = {"selection": "roulette", "acceptance": 0.667, "keep_constant": True}
+        """The published variant: roulette, `acceptance` 0.667, constant columns kept, no mutants
+        and no cache.
+        """
+        preset = {"selection": "roulette", "acceptance": 0.667, "keep_constant": True, "mutants": 0}
         return cls._published(n_bits, {"direction": direction} | preset | settings)
 
     def _breeder(self, random: Random, n_threads: int | None) -> Breeder:
@@ -90,6 +96,7 @@ class _Breeder(Evolution):
     ) -> None:
         super().__init__(n_bits, settings.population_size, random, n_threads)
         self.settings, self.maximizing = settings, maximizing
+        self.mutates = settings.mutants > 0
 
     def patience(self) -> float:
         return max(100, self.n_bits) if self.fixed_size else 8 + 3 * sqrt(self.n_bits)
@@ -105,7 +112,13 @@ class _Breeder(Evolution):
         parents = members.strings.take(self._parents(members), axis=0)
         with Workspace("crossover") as workspace:
             children = block_crossover(parents, self.blocks, self.n_bits, self.random, workspace)
-            return children[: self.size]
+        if self.mutates:
+            # Rank-space selection puts the fittest first, but has not yet seen a new population.
+            best = (members if self.generation else self.best_of(members, 1)).strings[0]
+            mutants = children[: ceil(self.settings.mutants * self.size)]
+            mutants[:] = best
+            mutate(mutants, self.n_bits, self.random)
+        return children[: self.size]
 
     def survivors_of(self, pool: Scored) -> Indices:
         standings = self.standings_of(pool)
@@ -126,7 +139,8 @@ class _Breeder(Evolution):
         if self.settings.selection == "uniform":
             return generator.permutation(count) % self.size
         wheel = self._shares(members).cumsum()
-        return wheel[:-1].searchsorted(generator.random(count) * wheel[-1], side="right")
+        spins: Floats = generator.random(count) * wheel[-1]
+        return wheel[:-1].searchsorted(spins, side="right")
 
     def _shares(self, members: Scored) -> Floats:
         """The raw fitness where that can be a share; else how many strings are no better."""

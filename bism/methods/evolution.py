@@ -40,7 +40,10 @@ class Evolution(Breeder):
     twice its size, up to a cap. The engine keeps the best strings of the earlier ones.
     """
 
+    first_size_per_root_bit: ClassVar[int] = 8
     largest_size: ClassVar[int]
+    mutates: bool  # whether a child can differ from members that are all the same
+    _founders: Scored | None  # the strings of a population that is not complete yet
 
     def __init__(
         self, n_bits: int, fixed_size: int | None, random: Random, n_threads: int | None
@@ -48,7 +51,7 @@ class Evolution(Breeder):
         self.n_bits, self.random, self.n_threads = n_bits, random, thread_count(n_threads)
         self.fixed_size = fixed_size
         self.members: Scored | None = None
-        self._begin(fixed_size or max(48, 8 * isqrt(n_bits)))
+        self._begin(fixed_size or max(48, self.first_size_per_root_bit * isqrt(n_bits)))
 
     @abstractmethod
     def children_of(self, members: Scored) -> Packed:
@@ -92,7 +95,7 @@ class Evolution(Breeder):
         cap = min(self.largest_size, 256 * self.n_bits, MAX_SELF_SIZED_BITS // self.n_bits)
         self.size = self.fixed_size or min(size, cap)
         self.generation = -1  # until the population is complete
-        self._founders: Scored | None = None
+        self._founders = None
         self._records: Floats | None = None
         self._last_progress = 0
 
@@ -120,6 +123,11 @@ class Evolution(Breeder):
         """Progress is a new record for the best or the median of an objective or the violation."""
         if self.generation % GENERATIONS_PER_CHECK:
             return False
+        if not self.mutates:
+            # Under noise, clones alone would go on setting records.
+            clones = np.count_nonzero((members.strings == members.strings[0]).all(axis=1))
+            if clones == self.size or (2 * clones > self.size and not self.fixed_size):
+                return True
         values = np.vstack((-members.violation, members.fitness.T))
         values[1:, members.violation > 0] = -np.inf
         values.sort()

@@ -1,7 +1,7 @@
 """Pelikan's hierarchical Bayesian optimization algorithm, with sporadic model building."""
 
 from collections.abc import Sequence
-from math import sqrt
+from math import ceil, sqrt
 from typing import Any, Self, Unpack
 
 from bism._ext.random import Random
@@ -25,8 +25,8 @@ class HBOA(Evolutionary[Result], SingleObjective):
 
     - `population_size`: fixed if given; else it doubles, with a restart, when progress stops.
     - `selection`: binary "tournament", or "truncation" to the better half.
-    - `rebuild_every`: generations from one structure to the next, about sqrt(l) / 2 by default.
-      Those between only refit its leaves.
+    - `rebuild_every`: generations from one structure to the next, with only the leaves refitted in
+      between. The default is 1 for every 250 bits.
     - `window`: a number of members, "narrow" for min(l, N / 20) or "wide" for max(l, N / 20).
     - `clamp`: keeps each probability within [1 / l, 1 - 1 / l], which acts as mutation.
     - `decision_graphs`, `max_parents`: as in `learn_network`.
@@ -41,7 +41,7 @@ class HBOA(Evolutionary[Result], SingleObjective):
         selection: Selection = "tournament",
         rebuild_every: int | None = None,
         window: Window = "narrow",
-        clamp: bool = False,
+        clamp: bool = True,
         decision_graphs: bool = False,
         max_parents: int | None = None,
         **options: Unpack[Options],
@@ -51,7 +51,7 @@ class HBOA(Evolutionary[Result], SingleObjective):
             self.n_bits,
             population_size,
             selection,
-            rebuild_every,
+            ceil(self.n_bits / 250) if rebuild_every is None else rebuild_every,
             window,
             clamp,
             decision_graphs,
@@ -60,7 +60,7 @@ class HBOA(Evolutionary[Result], SingleObjective):
 
     @classmethod
     def paper(cls, n_bits: int, *, direction: Direction, **settings: Any) -> Self:
-        """The published variant: a new structure in every generation, and no cache."""
+        """The published variant: a new structure in every generation, no clamp and no cache."""
         preset = {"rebuild_every": 1, "clamp": False}
         return cls._published(n_bits, {"direction": direction} | preset | settings)
 

@@ -126,6 +126,7 @@ def test_replacement_equals_the_plain_version(seed, n_bits, n_members, spreading
     count = n_members + 6
     strings = (rng.random((count, n_bits)) < 0.5).tolist()
     points = ints(rng.integers(0, 4, count))
+    spreading &= n_bits > 60  # short strings have clones, which have a test of their own
     ranks = points // 3
     standings = ints(3 * ranks + rng.integers(0, 3, count))
 
@@ -142,6 +143,16 @@ def test_replacement_equals_the_plain_version(seed, n_bits, n_members, spreading
     )
     outcomes = genetic.restricted_tournament_outcomes(strings, n_members, replaces)
     assert sorted(survivors) in [sorted(outcome) for outcome in outcomes]
+
+
+def test_spreading_keeps_a_clone_out_but_not_another_string_with_its_values():
+    strings = packed([[0, 0, 0], [1, 1, 1], [0, 0, 0], [0, 0, 1]])
+    ranks, random = ints([0, 1, 0, 0]), random_from(1)
+    runs = [
+        restricted_tournament(strings, ranks, 2, 1, random, space(), ranks, ranks)
+        for _ in range(30)
+    ]
+    assert {tuple(sorted(survivors)) for survivors in runs} == {(0, 1), (0, 3)}
 
 
 def test_a_window_holds_distinct_members_drawn_evenly():

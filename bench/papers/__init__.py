@@ -1,0 +1,1 @@
+"""Both papers' experiments, one module for each figure. Run `python -m bench.papers --help`."""
