@@ -63,6 +63,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
         rebuild_every: int | None = None,
         window: Window = "narrow",
         clamp: bool = True,
+        extra_penalty: float | None = None,
         scale_objectives: bool = True,
         extend_front: bool = True,
         decision_graphs: bool = False,
@@ -77,6 +78,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
             (isqrt(self.n_bits) + 1) // 2 if rebuild_every is None else rebuild_every,
             window,
             clamp,
+            extra_penalty,
             decision_graphs,
             max_parents,
         )
@@ -99,6 +101,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
             "replacement": "restricted",
             "window": "wide",
             "clamp": False,
+            "extra_penalty": 0,
             "extend_front": False,
             "rebuild_every": 1,
         }

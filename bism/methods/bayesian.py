@@ -1,13 +1,14 @@
 """What hBOA and mohBOA share: their settings, and the steps around a network."""
 
 from copy import copy
+from math import log2
 from typing import Literal, NamedTuple, TypeAlias
 
 from bism._ext.population import Population
 from bism._ext.random import Random
 from bism._ext.selection import tournament
 from bism._ext.workspace import Workspace
-from bism.checks import check_choice, check_flag, check_int
+from bism.checks import check_choice, check_flag, check_int, check_real
 from bism.engine.generational import Scored
 from bism.methods.evolution import Evolution, check_population_size
 from bism.network import MAX_NETWORK_BITS, Network, learn_network
@@ -23,6 +24,7 @@ class Settings(NamedTuple):
     rebuild_every: int
     window: Window
     clamp: bool
+    extra_penalty: float
     decision_graphs: bool
     max_parents: int | None
 
@@ -34,10 +36,14 @@ def checked_settings(
     rebuild_every: int,
     window: Window,
     clamp: bool,
+    extra_penalty: float | None,
     decision_graphs: bool,
     max_parents: int | None,
 ) -> Settings:
     check_int("n_bits", n_bits, 1, MAX_NETWORK_BITS)
+    if extra_penalty is None:
+        # The best of thousands of candidate splits passes the usual penalty by chance alone.
+        extra_penalty = 2 * max(0, log2(n_bits / 256))
     return Settings(
         check_population_size(population_size, n_bits),
         check_choice("selection", selection, ("tournament", "truncation")),
@@ -46,6 +52,7 @@ def checked_settings(
         if isinstance(window, str)
         else check_int("window", window, 1),
         check_flag("clamp", clamp),
+        check_real("extra_penalty", extra_penalty, 0, 1e9),
         check_flag("decision_graphs", decision_graphs),
         None if max_parents is None else check_int("max_parents", max_parents, 0),
     )
@@ -94,6 +101,7 @@ class NetworkBreeder(Evolution):
             population,
             decision_graphs=self.settings.decision_graphs,
             max_parents=self.settings.max_parents,
+            penalty=log2(len(strings)) / 2 + self.settings.extra_penalty,
             n_threads=self.n_threads,
         )
 

@@ -29,6 +29,8 @@ class HBOA(Evolutionary[Result], SingleObjective):
       between. The default is 1 for every 250 bits.
     - `window`: a number of members, "narrow" for min(l, N / 20) or "wide" for max(l, N / 20).
     - `clamp`: keeps each probability within [1 / l, 1 - 1 / l], which acts as mutation.
+    - `extra_penalty`: added to log2(rows) / 2 for each leaf. The default is 0 up to 256 bits, and
+      2 more for each doubling.
     - `decision_graphs`, `max_parents`: as in `learn_network`.
     """
 
@@ -42,6 +44,7 @@ class HBOA(Evolutionary[Result], SingleObjective):
         rebuild_every: int | None = None,
         window: Window = "narrow",
         clamp: bool = True,
+        extra_penalty: float | None = None,
         decision_graphs: bool = False,
         max_parents: int | None = None,
         **options: Unpack[Options],
@@ -54,14 +57,17 @@ class HBOA(Evolutionary[Result], SingleObjective):
             ceil(self.n_bits / 250) if rebuild_every is None else rebuild_every,
             window,
             clamp,
+            extra_penalty,
             decision_graphs,
             max_parents,
         )
 
     @classmethod
     def paper(cls, n_bits: int, *, direction: Direction, **settings: Any) -> Self:
-        """The published variant: a new structure in every generation, no clamp and no cache."""
-        preset = {"rebuild_every": 1, "clamp": False}
+        """The published variant: a new structure in every generation, probabilities as counted,
+        the usual penalty, and no cache.
+        """
+        preset = {"rebuild_every": 1, "clamp": False, "extra_penalty": 0}
         return cls._published(n_bits, {"direction": direction} | preset | settings)
 
     def _breeder(self, random: Random, n_threads: int | None) -> Breeder:

@@ -83,3 +83,8 @@ def test_each_setting_of_hboa_changes_the_search_and_still_solves(settings):
 def test_max_parents_of_zero_learns_no_linkage():
     result = solved(bism.HBOA, problems.onemax(40), max_parents=0)
     assert result.blocks == [[bit] for bit in range(40)]
+
+
+def test_a_long_string_does_not_drown_hboa_in_chance_dependencies():
+    result = bism.solve(problems.onemax(2000), method="hboa", seed=1, max_evaluations=10_000)
+    assert result.fitness > 1300

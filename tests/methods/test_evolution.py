@@ -144,7 +144,7 @@ def test_noise_is_averaged_out(variant):
     assert result.x.sum(axis=-1).max() >= 28
 
 
-@pytest.mark.parametrize("variant", ["bism", "mohboa"])
+@pytest.mark.parametrize("variant", ["bism", "hboa", "mohboa"])
 def test_20000_bits(variant):
     optimizer = make(variant, 20_000, population_size=6)
     result, _ = run(variant, optimizer, ones, max_evaluations=8)
@@ -186,6 +186,7 @@ def test_a_step_leaves_a_shallow_copy_able_to_repeat_it(variant):
         (bism.HBOA, "window", "huge"),
         (bism.HBOA, "max_parents", -1),
         (bism.HBOA, "clamp", 1),
+        (bism.HBOA, "extra_penalty", -1),
         (mohboa.MOHBOA, "n_clusters", 0),
         (mohboa.MOHBOA, "replacement", "none"),
         (mohboa.MOHBOA, "extend_front", None),
