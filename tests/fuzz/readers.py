@@ -129,7 +129,7 @@ def fuzz(reader, path, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("readers", nargs="*", help=f"of {', '.join(READERS)} (default: all)")
-    parser.add_argument("--seconds", type=float, default=600, help="for each reader")
+    parser.add_argument("--seconds", type=float, default=600, help="of CPU time for each reader")
     parser.add_argument("--seed", type=int, default=random.randrange(2**32))
     args = parser.parse_args()
     if unknown := set(args.readers) - set(READERS):
@@ -139,7 +139,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         print(f"seed {args.seed}; the input under test is in {folder}", flush=True)
         for reader in args.readers or READERS:
-            deadline, tried, loaded = time.monotonic() + args.seconds, 0, 0
+            deadline, tried, loaded = time.process_time() + args.seconds, 0, 0
             for data, outcome in fuzz(
                 reader, Path(folder, f"input.{reader}"), random.Random(args.seed)
             ):
@@ -155,7 +155,7 @@ def main():
                         FINDINGS.mkdir(exist_ok=True)
                         (finding := FINDINGS / f"{zlib.crc32(data):08x}.{reader}").write_bytes(data)
                         print(f"{finding}: {outcome!r:.200} at {kind[1]}:{kind[2]}")
-                if time.monotonic() > deadline:
+                if time.process_time() > deadline:
                     break
             print(f"{reader}: {tried:,} inputs, of which {loaded:,} loaded", flush=True)
     print(f"{len(seen)} findings")
