@@ -87,7 +87,9 @@ def features(seeds: range) -> None:
     for name, (accuracy, n_bits) in feature_tasks().items():
         ours = [bism.maximize(accuracy, n_bits, seed=s, max_evaluations=300).fitness for s in seeds]
         peer = [accuracy(run_pymoo_ga(Watch(accuracy), n_bits, 300, s)) for s in seeds]
-        print(f"Features ({name}), 300 evaluations: {np.median(ours):.4f}, GA {np.median(peer):.4f}")
+        print(
+            f"Features ({name}), 300 evaluations: {np.median(ours):.4f}, GA {np.median(peer):.4f}"
+        )
 
 
 def choosing(seed: int) -> tuple[Function, float]:

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from threading import get_ident
 from typing import NamedTuple
 
-MODEL_KINDS = frozenset({"matrix", "partition", "blocks", "structure", "refit"})
+MODEL_KINDS = frozenset({"matrix", "partition", "blocks", "structure", "refit", "polynomial"})
 
 
 class ModelBuild(NamedTuple):

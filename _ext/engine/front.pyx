@@ -1,12 +1,22 @@
 """The best strings so far: one for a single objective, the non-dominated ones for several."""
 
 cimport cython
+from libc.math cimport fabs
 from libc.string cimport memcpy, memmove
 
 from bism._ext.rounding cimport at_least, covers
 from bism._ext.vector cimport real_vector
 
 import numpy as np
+
+
+cdef inline bint scan_covers(const double* a, const double* b, Py_ssize_t width) noexcept:
+    """`covers`, behind a test with no branch to mispredict that settles nearly every case."""
+    cdef Py_ssize_t i
+    cdef bint behind = False
+    for i in range(1, width):
+        behind |= b[i] - a[i] > 1e-13 * fabs(b[i])
+    return not behind and covers(a, b, width)
 
 
 @cython.final
@@ -30,7 +40,7 @@ cdef class Front:
             if not self.points.size:
                 self.members.clear()
                 self.n_objectives = trial.n_objectives
-            elif self.covers(trial.objectives()):
+            elif self.reaches(trial.objectives()):
                 return False
             self.insert(trial)
             if len(self.members) > self.limit:
@@ -43,7 +53,7 @@ cdef class Front:
         self.members = [trial]
         return True
 
-    cdef bint covers(self, const double* point) noexcept:
+    cdef bint reaches(self, const double* point) noexcept:
         """Whether a feasible member equals or dominates the point."""
         cdef Py_ssize_t row, width = self.n_objectives
         cdef Trial held
@@ -53,7 +63,7 @@ cdef class Front:
             held = <Trial>self.members[0]
             return held.violation == 0 and at_least(held.fitness, point[0])
         for row in reversed(range(self.place(point[0]))):
-            if covers(self.points.reals + row * width, point, width):
+            if scan_covers(self.points.reals + row * width, point, width):
                 return True
             if width == 2:  # the second objective only falls from here
                 break
@@ -87,7 +97,7 @@ cdef class Front:
             start -= 1
         row = start
         while row < size:
-            if covers(point, rows + row * width, width):
+            if scan_covers(point, rows + row * width, width):
                 size -= 1
                 del self.members[row]
                 memmove(rows + row * width, rows + (row + 1) * width, 8 * (size - row) * width)

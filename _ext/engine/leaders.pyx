@@ -124,7 +124,7 @@ cdef class Leaders:
         for i in range(mean.n_objectives):
             hope.reals[i] = mean.objectives()[i]
             hope.reals[i] += margin * sqrt(self.squares.reals[i] / max(1, self.degrees))
-        return self.front.covers(hope.reals)
+        return self.front.reaches(hope.reals)
 
 
 cdef bint more_promising(Trial trial, Trial nominee, Front front) noexcept:
@@ -134,4 +134,4 @@ cdef bint more_promising(Trial trial, Trial nominee, Front front) noexcept:
         return trial.beats(nominee)
     if covers(trial.objectives(), nominee.objectives(), trial.n_objectives):
         return True
-    return front.covers(nominee.objectives()) and not front.covers(trial.objectives())
+    return front.reaches(nominee.objectives()) and not front.reaches(trial.objectives())

@@ -63,7 +63,7 @@ cdef class Outputs:
         else:
             whole = objectives = table(values, count, "the function")
         if not count or (self.several and objectives.shape[1] == 1 and np.isnan(objectives).all()):
-            return [real_vector() for row in range(count)]
+            return [real_vector() for _ in range(count)]
         self.expect_objectives(objectives.shape[1], "the function returned")
         cdef const double[:, ::1] rows = np.ascontiguousarray(whole)
         return [vector_of(&rows[row, 0], rows.shape[1]) for row in range(count)]

@@ -13,13 +13,12 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.vector cimport int_vector, real_vector, word_vector
 
 cdef double TOLERANCE = 1e-11  # of the sum of an output's coefficients: the drift of running sums
-cdef double PRICE_STEP = 1.15
 
 
 @cython.final
 cdef class Annealer:
     def __init__(self, Polynomial model, Vector free_bits, Front front, Random random):
-        cdef Py_ssize_t bit, i, k, n_bits = model.base.n_bits, width = model.width
+        cdef Py_ssize_t i, k, n_bits = model.base.n_bits, width = model.width
         cdef Vector terms
         self.model, self.free_bits, self.front, self.random = model, free_bits.copy(), front, random
         self.width, self.first_objective = width, model.base.n_cheap
@@ -39,6 +38,16 @@ cdef class Annealer:
             self.tolerances.reals[k] = 1e-3 * TOLERANCE * fabs(model.base.outputs[k])
         for i in range(model.coefficients.size):
             self.tolerances.reals[i % width] += TOLERANCE * fabs(model.coefficients.reals[i])
+
+    cdef Py_ssize_t n_bytes(self):
+        cdef Vector vector
+        return sum([
+            vector.capacity * vector.item_size
+            for vector in (
+                self.free_bits, self.starts, self.terms, self.flipped, self.slopes, self.lacking,
+                self.lacking_xor, self.marks,
+            )
+        ])
 
     cdef int begin(self, Goal goal, Py_ssize_t sweeps) except -1:
         """Starts a run, with temperatures and prices scaled to the slopes of a random string."""
@@ -63,19 +72,19 @@ cdef class Annealer:
             self.prices.reals[self.first_objective + k] = goal.weight(k)
         self.goal, self.sweeps_left = goal, sweeps
         self.temperature = scale * pow(4, -self.random.uniform())
-        self.cooling = pow(4 + 16 * self.random.uniform() ** 2, -1.0 / max(1, sweeps))
+        self.cooling = pow(4 * pow(8, self.random.uniform()), -1.0 / max(1, sweeps))
+        self.price_step = 1 + 0.3 * pow(10, -self.random.uniform())
         if sweeps and self.random.below(2):  # warms the best string, to loosen a few pieces of it
             best = goal.best_of(self.front.members)
             for i in range(n_free):
-                k = self.free_bits.ints[i]
-                if get_bit(best.bits, k) ^ get_bit(self.model.base.bits, k) != get_bit(self.flipped.words, k):
-                    self.flip(k)
-            self.temperature /= 1.5
+                if self.differs(best.bits, self.free_bits.ints[i]):
+                    self.flip(self.free_bits.ints[i])
+            self.temperature /= pow(4, self.random.uniform())
         return 0
 
     cdef bint run(self, Py_ssize_t work) except -1:
         """Goes on for about this much work. Returns whether the run has ended."""
-        cdef Py_ssize_t w, _sweep, limit = self.work + work
+        cdef Py_ssize_t _sweep, limit = self.work + work
         while self.sweeps_left:
             if self.work >= limit:
                 return False
@@ -111,24 +120,21 @@ cdef class Annealer:
         for k in range(self.width):
             if not self.first_objective <= k < self.first_objective + self.n_objectives:
                 if self.outputs.reals[k] < -self.tolerances.reals[k]:
-                    self.prices.reals[k] = min(self.prices.reals[k] * PRICE_STEP, 1e100)
+                    self.prices.reals[k] = min(self.prices.reals[k] * self.price_step, 1e100)
                 elif temperature:
-                    self.prices.reals[k] /= PRICE_STEP
+                    self.prices.reals[k] /= self.price_step
         return gains
 
     cdef int cross(self, const word* string) except -1:
         """Copies each piece in which `string` differs, and keeps it unless it is worse."""
-        cdef Vector wanted = word_vector(self.flipped.size)
         cdef Py_ssize_t i, j, bit
         cdef double before
-        for i in range(wanted.size):
-            wanted.words[i] = string[i] ^ self.model.base.bits[i]
         self.marks.zero()
         for i in range(self.free_bits.size):
             bit = self.free_bits.ints[i]
-            if self.marks.ints[bit] or get_bit(wanted.words, bit) == get_bit(self.flipped.words, bit):
+            if self.marks.ints[bit] or not self.differs(string, bit):
                 continue
-            self.gather(bit, wanted.words)
+            self.gather(bit, string)
             before = self.score()
             for j in range(self.component.size):
                 self.flip(self.component.ints[j])
@@ -138,7 +144,7 @@ cdef class Annealer:
                     self.flip(self.component.ints[j])
         return 0
 
-    cdef int gather(self, int first, const word* wanted) except -1:
+    cdef int gather(self, int first, const word* string) except -1:
         """Collects the differing bits that terms join to `first`."""
         cdef Py_ssize_t j, done = 0
         cdef Vector near
@@ -150,10 +156,15 @@ cdef class Annealer:
             done += 1
             for j in range(near.size):
                 bit = near.ints[j]
-                if not self.marks.ints[bit] and get_bit(wanted, bit) != get_bit(self.flipped.words, bit):
+                if not self.marks.ints[bit] and self.differs(string, bit):
                     self.marks.ints[bit] = True
                     self.component.push(bit)
         return 0
+
+    cdef bint differs(self, const word* string, Py_ssize_t bit) noexcept:
+        return get_bit(string, bit) ^ get_bit(self.model.base.bits, bit) ^ get_bit(
+            self.flipped.words, bit
+        )
 
     cdef int reset(self) except -1:
         """Goes to the base string, which also clears the drift of the running sums."""
@@ -244,7 +255,7 @@ cdef class Annealer:
         cdef double* point = self.point.reals
         for k in range(self.n_objectives):
             point[k] = self.outputs.reals[first + k] - self.tolerances.reals[first + k]
-        if not self.feasible() or self.front.covers(point):
+        if not self.feasible() or self.front.reaches(point):
             return 0
         cdef Trial trial = self.model.base.blank()
         for k in range(self.flipped.size):

@@ -46,11 +46,10 @@ cdef class Hunt:
             self.middle = 0
         elif 0 < 4 * n_neighbours < self.high:
             self.middle = n_neighbours
-        elif self.found.size:
+        elif self.found.size or self.low > 1 or self.high < 4:
             self.middle = (self.low + self.high) // 2
         else:  # a term's last bit tends to come late
-            self.middle = max(self.low + 1, (self.low + 2 * self.high) // 3 if not self.low else
-                              (self.low + self.high) // 2)
+            self.middle = 2 * self.high // 3
         cdef Trial trial = flipped(self.model.base, self.found)
         for i in range(self.middle):
             flip_bit(trial.bits, self.pool.ints[i])

@@ -80,7 +80,8 @@ cdef class Neighbours(Part):
 
     cdef Vector suspects(self, Py_ssize_t bit, Trial first, Trial second):
         """The other bits in which two strings differ, nearest in the known graph first."""
-        cdef Vector near, order = int_vector(), seen = int_vector(first.n_bits), found = int_vector()
+        cdef Vector near, order = int_vector(), found = int_vector()
+        cdef Vector seen = int_vector(first.n_bits)
         cdef Py_ssize_t i, done = 0
         order.push(bit)
         seen.ints[bit] = True

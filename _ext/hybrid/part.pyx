@@ -79,7 +79,7 @@ cdef class Job:
 
 cdef class Part:
     def __init__(self, Commons commons):
-        self.commons, self.jobs = commons, []
+        self.commons, self.jobs, self.novelty = commons, [], 1
 
     cdef Job start(self):
         """A new job, or None if the part has nothing to try now."""

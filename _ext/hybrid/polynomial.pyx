@@ -1,21 +1,29 @@
 """A sparse polynomial for each output, in z = x XOR base: a term counts when all its bits flip."""
 
 cimport cython
-from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs
+from libc.float cimport DBL_EPSILON, FLT_EPSILON
+from libc.math cimport fabs, floor, frexp, ldexp
 
 from bism._ext.bits cimport get_bit, lowest_one, words_for
 from bism._ext.vector cimport int_vector, real_vector, word_vector
 
 from itertools import combinations
 
-cdef double ROUNDING = 32 * DBL_EPSILON  # per term, relative to the largest value in the sum
+
+cdef double rounding_of(double value) noexcept:
+    """Per term, relative to the largest value in the sum. It is larger for float32 values."""
+    cdef int exponent
+    cdef double leading = ldexp(frexp(value, &exponent), 18)
+    if <float>value == value and value != floor(value) and leading != floor(leading):
+        return 2 * FLT_EPSILON
+    return 32 * DBL_EPSILON
 
 
 @cython.final
 cdef class Polynomial:
     def __init__(self, Trial base):
         self.base, self.width = base, base.n_outputs
+        self.rounding = rounding_of(base.fitness)
         self.starts, self.bits, self.coefficients = int_vector(1), int_vector(), real_vector()
         self.terms_of = [int_vector() for _ in range(base.n_bits)]
         self.led_by = [int_vector() for _ in range(base.n_bits)]
@@ -42,7 +50,7 @@ cdef class Polynomial:
                 for chosen in combinations(negated, count):
                     key = tuple(sorted([*plain, *chosen]))
                     sums[key] = sums.get(key, 0.0) + (-coefficient if count % 2 else coefficient)
-        noise = ROUNDING * size * 2**self.order
+        noise = self.rounding * size * 2**min(self.order, 4)
         kept = sorted([(len(key), key) for key, value in sums.items() if abs(value) > noise])
         return {key: sums[key] for _, key in kept}
 
@@ -91,7 +99,7 @@ cdef class Polynomial:
                             residuals[k] -= coefficients[k]
                             sizes[k] = max(sizes[k], fabs(coefficients[k]))
         for k in range(self.width):
-            if fabs(residuals[k]) <= ROUNDING * n_active * sizes[k]:
+            if fabs(residuals[k]) <= self.rounding * n_active * sizes[k]:
                 residuals[k] = 0
             else:
                 missed = True
@@ -115,11 +123,11 @@ cdef class Polynomial:
             if shared == flips.size and other != term:
                 for k in range(self.width):
                     left = coefficients[other * self.width + k] - self.residuals.reals[k]
-                    if fabs(left) <= ROUNDING * self.sizes.reals[k]:
+                    if fabs(left) <= self.rounding * self.sizes.reals[k]:
                         coefficients[other * self.width + k] = 0
         for k in range(self.width):
             left = coefficients[term * self.width + k] + self.residuals.reals[k]
-            if fabs(left) <= ROUNDING * self.sizes.reals[k]:
+            if fabs(left) <= self.rounding * self.sizes.reals[k]:
                 left = 0
             coefficients[term * self.width + k] = left
         self.version += 1

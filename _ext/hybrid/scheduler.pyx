@@ -24,6 +24,9 @@ cdef enum:
     # The solver's steps for each string proposed: while learning, and ever after.
     WORK_PER_PROBE = 2000
     WORK_PER_STRING = 200
+    NOVELTY_MEMORY = 1000  # strings
+
+cdef double LEADING = 10  # the claim of a part whose turn it is; the pyramid's is 1
 
 
 @cython.final
@@ -77,9 +80,9 @@ cdef class Scheduler(Search):
         return self.expanded
 
     cdef void weigh_claims(self) noexcept:
+        """The walk goes alone until it peaks. Then each model is tried in turn, cheapest first."""
         cdef double* claims = self.claims.reals
-        cdef double scale = max(self.n_bits, 64)
-        cdef Surrogate surrogate = self.surrogate
+        cdef double novelty, scale = max(self.n_bits, 64)
         cdef Hierarchy hierarchy = self.hierarchy
         cdef Py_ssize_t i
         self.claims.zero()
@@ -89,21 +92,23 @@ cdef class Scheduler(Search):
             claims[WALK] = 1 if self.proposed < 20 * scale else 0.2
             claims[PYRAMID] = min(1, self.proposed / (100 * scale))
         elif self.walk.peaked:
-            claims[SOLVER] = 1000
             claims[SURROGATE] = self.surrogate_claim(scale)
-            if claims[SURROGATE] < 5 and 8 * self.walk.gains < self.n_bits:
-                claims[MARGINALS] = 30 * self.freshness(MARGINALS, scale)
-            if hierarchy.variables is not None:
-                claims[HIERARCHY] = 10 / (1.0 + hierarchy.rounds) ** 2
-            elif not hierarchy.rounds:
-                claims[HIERARCHY] = 0 if claims[SURROGATE] > 5 or self.proposed < 8 * scale else 10
-            elif hierarchy.bits_group:
-                claims[HIERARCHY] = 10 / (1.0 + hierarchy.rounds) ** 2
+            # So short a climb means that single flips hide the trend, which averages still show.
+            if claims[SURROGATE] < LEADING and 8 * self.walk.gains < self.n_bits:
+                claims[MARGINALS] = 3 * LEADING * self.freshness(MARGINALS, scale)
+            if hierarchy.variables is not None or hierarchy.bits_group:
+                claims[HIERARCHY] = LEADING / (1.0 + hierarchy.rounds) ** 2
+            elif not hierarchy.rounds and claims[SURROGATE] < LEADING:
+                claims[HIERARCHY] = LEADING if self.proposed >= 8 * scale else 0
             if hierarchy.rounds:
                 claims[PYRAMID] = claims[NEIGHBOURS] = 1
                 claims[MARGINALS] += 0.1 * self.freshness(MARGINALS, 50 * scale)
         for i in range(N_PARTS):
             claims[i] *= self.enabled.ints[i]
+            # A part that mostly repeats itself costs no evaluations, but it does cost time.
+            if i != SURROGATE or claims[i] < LEADING:
+                novelty = min(1, 0.05 + 2 * (<Part>self.parts[i]).novelty)
+                claims[i] *= novelty * novelty * novelty
 
     cdef double surrogate_claim(self, double scale) noexcept:
         cdef Surrogate surrogate = self.surrogate
@@ -112,14 +117,14 @@ cdef class Scheduler(Search):
         if surrogate.trusted:
             return 0.01
         if surrogate.model is None or surrogate.spent < 4 * scale:
-            return 10
+            return LEADING
         if surrogate.model.mostly_pairs() and surrogate.spent < scale * scale:
-            return 20
-        if surrogate.weight ** 2 >= min(4 * self.n_bits, self.n_bits ** 2 / 64.0) and surrogate.spent < 40 * scale:
-            return 20
-        if not self.hierarchy.rounds or surrogate.spent > 300 * scale:
+            return 2 * LEADING
+        if surrogate.is_sparse() and surrogate.spent < 40 * scale:
+            return 2 * LEADING
+        if not self.hierarchy.rounds or surrogate.is_dense() or surrogate.spent > 300 * scale:
             return 0.1
-        return 1 if self.hierarchy.bits_group else 10
+        return 1 if self.hierarchy.bits_group else LEADING
 
     cdef double freshness(self, Py_ssize_t index, double horizon) noexcept:
         """Falls from 1 as the part goes on without a record."""
@@ -129,27 +134,27 @@ cdef class Scheduler(Search):
         self.busy = self.solver.think()
         if self.busy:
             return []
+        if self.solver.predictions:
+            return [self.send(self.job_of(self.solver))]
+        # Each part earns credit by its claim, and the richest that has a string pays one for it.
         cdef double* credits = self.credits.reals
         cdef double* claims = self.claims.reals
-        cdef double total
-        cdef Py_ssize_t i, chosen
+        cdef double total = 0
+        cdef Py_ssize_t i, chosen = WALK
         cdef Job job = None
         self.weigh_claims()
         while job is None:
-            chosen = WALK
+            chosen = WALK  # which always has one
             for i in range(N_PARTS):
-                if claims[i] and credits[i] + 1e-9 * claims[i] > credits[chosen]:
+                if claims[i] and credits[i] >= credits[chosen]:
                     chosen = i
-            if self.solver.predictions:
-                chosen = SOLVER
             job = self.job_of(self.parts[chosen])
             if job is None:
                 claims[chosen] = 0
-        claims[SOLVER], total = 0, 0
         for i in range(N_PARTS):
             total += claims[i]
-        for i in range(N_PARTS if chosen != SOLVER else 0):
-            credits[i] = min(2, max(-2, credits[i] + claims[i] / total - (i == chosen)))
+        for i in range(N_PARTS):
+            credits[i] = min(2, max(-2, credits[i] + claims[i] / (total or 1) - (i == chosen)))
         return [self.send(job)]
 
     cdef Job job_of(self, Part part):
@@ -182,10 +187,13 @@ cdef class Scheduler(Search):
         cdef Job job = self.lanes[trial.lane]
         self.lanes[trial.lane] = None
         self.free_lanes.push(trial.lane)
+        cdef bint novel = not trial.repeated and (trial.n_objectives > 0 or trial.failed())
+        job.part.novelty += (novel - job.part.novelty) / NOVELTY_MEMORY
         if self.commons.see(trial):
-            job.part.records += 1
             job.part.idle = 0
             self.announce(trial, job.part)
+        elif novel and job.part is not self.surrogate:
+            self.surrogate.spot_check(trial)
         job.staged = job.step(trial)
         if job.staged is not None:
             job.part.jobs.append(job)

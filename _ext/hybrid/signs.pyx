@@ -84,7 +84,7 @@ cdef class Signs:
             return 0
         neighbours.push(other)
         self.conflicts.pop(bit, None)
-        self.tables[bit] = int_vector(1 << neighbours.size if neighbours.size <= MOST_NEIGHBOURS else 0)
+        self.tables[bit] = int_vector(1 << min(neighbours.size, MOST_NEIGHBOURS))
         self.sightings[bit] = []
         self.room += len(sightings)
         for sighting in sightings:

@@ -12,6 +12,7 @@ from bism._ext.vector cimport real_vector
 
 cdef enum:
     LARGEST_MOVE = 8  # to learn from, and to repair with
+    ENOUGH_SCANNED = 512  # bits, in the search for a repair
 
 cdef double FIRST_DOUBT = 1000, LEAST_DOUBT = 1
 
@@ -50,19 +51,22 @@ cdef class Slopes:
                 doubts[bit] = LEAST_DOUBT + (1 - share) * doubts[bit]
         return 0
 
+    cdef double change(self, Trial base, Py_ssize_t bit, Py_ssize_t output) noexcept:
+        return direction(base, bit) * self.means.reals[output * self.n_bits + bit]
+
     cdef double gain(self, Trial base, Py_ssize_t bit, Goal goal) noexcept:
         cdef double total = 0
         cdef Py_ssize_t k
         for k in range(base.n_objectives if base.n_outputs <= self.n_outputs else 0):
-            total += goal.weight(k) * self.means.reals[(base.n_cheap + k) * self.n_bits + bit]
-        return total * direction(base, bit)
+            total += goal.weight(k) * self.change(base, bit, base.n_cheap + k)
+        return total
 
     cdef int repair(self, Trial base, Vector flips, Goal goal, Random random) except -1:
         """Adds flips until the move looks feasible, each the least loss per violation removed."""
         if base.n_outputs == base.n_objectives or base.n_outputs > self.n_outputs:
             return 0
         cdef Vector outputs = real_vector(base.n_outputs)
-        cdef Py_ssize_t k, bit, chosen, applied = 0
+        cdef Py_ssize_t i, k, bit, first, chosen, applied = 0
         cdef double violation, relief, price, lowest
         # Sometimes only a part of the bits may serve, so that wrong estimates get tested.
         cdef bint all_serve = random.below(3)
@@ -71,15 +75,18 @@ cdef class Slopes:
             while applied < flips.size:
                 bit = flips.ints[applied]
                 for k in range(base.n_outputs):
-                    outputs.reals[k] += direction(base, bit) * self.means.reals[k * self.n_bits + bit]
+                    outputs.reals[k] += self.change(base, bit, k)
                 applied += 1
             violation = self.violation_after(base, outputs.reals, -1)
-            chosen, lowest = -1, INFINITY
-            for bit in range(self.n_bits if violation > 0 else 0):
+            chosen, lowest, first = -1, INFINITY, random.below(self.n_bits)
+            for i in range(self.n_bits if violation > 0 else 0):
+                if i >= ENOUGH_SCANNED and chosen >= 0:
+                    break
+                bit = first + i - (self.n_bits if first + i >= self.n_bits else 0)
                 relief = violation - self.violation_after(base, outputs.reals, bit)
-                if relief > 0:
+                if relief > 0 and not flips.holds(bit):
                     price = -self.gain(base, bit, goal) / relief
-                    if price < lowest and not flips.holds(bit) and (all_serve or not random.below(4)):
+                    if price < lowest and (all_serve or not random.below(4)):
                         chosen, lowest = bit, price
             if chosen < 0:
                 break
@@ -94,7 +101,7 @@ cdef class Slopes:
             if not base.n_cheap <= k < base.n_cheap + base.n_objectives:
                 slack = outputs[k]
                 if bit >= 0:
-                    slack += direction(base, bit) * self.means.reals[k * self.n_bits + bit]
+                    slack += self.change(base, bit, k)
                 total -= min(slack, 0)
         return total
 
@@ -106,7 +113,7 @@ cdef class Slopes:
         for bit in range(self.n_bits):
             total = 0
             for k in range(min(base.n_cheap, self.n_outputs)):
-                total += self.means.reals[k * self.n_bits + bit]
-            if total * direction(base, bit) > 0:
+                total += self.change(base, bit, k)
+            if total > 0:
                 flip_bit(trial.bits, bit)
         return trial

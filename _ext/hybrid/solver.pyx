@@ -71,9 +71,13 @@ cdef class Solver(Part):
     cdef int renew(self) except -1:
         cdef Commons commons = self.commons
         cdef Surrogate surrogate = self.surrogate
+        cdef Workspace workspace
+        with measure() as builds, Workspace("polynomial") as workspace:
+            self.annealer = Annealer(
+                surrogate.model, surrogate.free_bits, commons.front.copy(), commons.random
+            )
+            workspace.add_bytes(self.annealer.n_bytes())
+        commons.builds.extend(builds)
         self.version, self.running = surrogate.model.version, False
-        self.annealer = Annealer(
-            surrogate.model, surrogate.free_bits, commons.front.copy(), commons.random
-        )
         commons.blocks = surrogate.model.components()
         return 0

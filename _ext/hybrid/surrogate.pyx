@@ -20,6 +20,7 @@ cdef enum:
     MOST_TOO_DEEP = 2
     MOST_TERMS = 200000
     STREAK_TO_TRUST = 24
+    TERMS_PER_CHECK = 300
     MOST_NEIGHBOURS_GUESSED = 48
 
 cdef enum Kind:
@@ -101,14 +102,22 @@ cdef class Surrogate(Part):
         self.n_guesses, self.n_hits = int_vector(MOST_ORDER + 1), int_vector(MOST_ORDER + 1)
         self.weight = 4
 
-    cpdef bint is_exact(self):
+    cdef bint is_exact(self) noexcept:
         return self.trusted and not self.abandoned and self.broad_streak >= STREAK_TO_TRUST
+
+    cdef bint is_sparse(self) noexcept:
+        """Whether few terms are left to find, as heavy probes that come out right show."""
+        return self.weight ** 2 >= min(4 * self.commons.n_bits, self.commons.n_bits ** 2 / 64.0)
+
+    cdef bint is_dense(self) noexcept:
+        """Whether nearly every pair of bits is a term."""
+        return self.weight < 4 and self.n_hits.ints[2] > 0.85 * self.n_guesses.ints[2]
 
     cdef Job start(self):
         cdef Trial leader
         cdef Probe probe
-        if self.abandoned or self.model is not None:
-            return None if self.abandoned else self.start_probe()
+        if self.model is not None:
+            return self.start_probe()
         if self.loosening or not self.commons.front.members:
             return None
         leader = self.commons.front.members[0]
@@ -207,7 +216,7 @@ cdef class Surrogate(Part):
         return 0
 
     cdef int add_term(self, Trial witness, Vector term) except -1:
-        """Also guesses at the sets that add a bit linked to all of the term's, or close a triangle."""
+        """Also guesses the term with one more bit linked to all of it, and missing triangles."""
         cdef Py_ssize_t i, j, k, bit
         cdef Vector near, flips
         cdef bint linked_to_all
@@ -242,6 +251,12 @@ cdef class Surrogate(Part):
             self.refutations.append(trial)
             self.streak //= 2
             self.broad_streak, self.trusted = 0, False
+        return 0
+
+    cdef int spot_check(self, Trial trial) except -1:
+        """Checks as many of the other parts' strings as a microsecond or two each pays for."""
+        if self.trusted and trial.key % (1 + self.model.n_terms() // TERMS_PER_CHECK) == 0:
+            self.check(trial)
         return 0
 
     cdef int follow(self, Trial record) except -1:

@@ -20,18 +20,13 @@ cdef enum:
 
 @cython.final
 cdef class Move(Job):
-    cdef Trial base, trial
-    cdef Vector flips  # None for a merge, or for a random first string
-    cdef Vector suspects  # of a shake that did harm: one of these bits is not neutral
-    cdef bint in_pass, is_shake
-
     cdef Trial step(self, Trial outcome):
         cdef Walk walk = <Walk>self.part
         if outcome is None:
             return self.trial
         walk.passes_out -= self.in_pass
         if self.flips is not None:
-            walk.judge_move(self.base, outcome, self.flips, self.in_pass)
+            walk.judge_move(self, outcome)
             if self.is_shake:
                 return self.blame(walk, walk.goal.compare(outcome, self.base) < 0)
         elif self.base is not None:
@@ -45,7 +40,7 @@ cdef class Move(Job):
         cdef Py_ssize_t i, kept = 0
         if self.suspects is None:
             walk.shake_size *= 0.8 if harmed else 1.25
-            walk.shake_size = max(2, min(walk.shake_size, walk.n_neutral / 2.0))
+            walk.shake_size = max(2, min(walk.shake_size, walk.neutral.size / 2.0))
             if not harmed:
                 return None
         if harmed:
@@ -71,6 +66,7 @@ cdef class Walk(Part):
         Part.__init__(self, commons)
         self.goal = commons.first_objective
         self.untried, self.effects = int_vector(), int_vector(commons.n_bits)
+        self.neutral, self.places = int_vector(), int_vector(commons.n_bits)
 
     cdef int follow(self, Trial record) except -1:
         if not record.failed() and (
@@ -82,7 +78,7 @@ cdef class Walk(Part):
     cdef int restart(self, Trial trial) except -1:
         self.current, self.hope = trial, trial.blank()
         self.effects.zero()
-        self.n_neutral = 0
+        self.neutral.size = 0
         self.climbing = self.pass_paid = True
         return 0
 
@@ -96,12 +92,13 @@ cdef class Walk(Part):
         if commons.n_objectives > 1 and self.mutations >= commons.n_bits:
             self.goal, self.mutations = commons.draw_goal(), 0
             self.restart(self.goal.best_of(commons.front.members))
-        move.base = self.current
+        move.base, move.gains = self.current, -1 if self.merging else self.gains
         # Under noise the merge also renews the current value, which was picked for being lucky.
         if not self.merging and (commons.noisy or not self.hope.same_bits(self.current)):
             self.merging, move.trial = True, self.hope.blank()
             return move
-        move.is_shake = self.n_neutral >= FEWEST_TO_SHAKE and not commons.random.below(3) and self.spent > commons.n_bits
+        if self.neutral.size >= FEWEST_TO_SHAKE and self.spent > commons.n_bits:
+            move.is_shake = not commons.random.below(3)
         bit = -1 if move.is_shake else self.next_bit()
         if move.is_shake:
             move.flips = self.shake()
@@ -112,7 +109,7 @@ cdef class Walk(Part):
         else:
             self.mutations += 1
             # Drift changes what single flips do.
-            if self.n_neutral and self.mutations % commons.n_bits == 0:
+            if self.neutral.size and self.mutations % commons.n_bits == 0:
                 self.climbing, self.full_pass = True, False
             if commons.n_objectives > 1:
                 move.base = commons.any_leader()
@@ -122,19 +119,29 @@ cdef class Walk(Part):
         move.trial = flipped(move.base, move.flips)
         return move
 
-    cdef void note(self, Py_ssize_t bit, int effect) noexcept:
-        self.n_neutral += (effect == NEUTRAL) - (self.effects.ints[bit] == NEUTRAL)
+    cdef int note(self, Py_ssize_t bit, int effect) except -1:
+        cdef Py_ssize_t place = self.places.ints[bit]
+        if effect == NEUTRAL and self.effects.ints[bit] != NEUTRAL:
+            self.places.ints[bit] = self.neutral.size
+            self.neutral.push(bit)
+        elif effect != NEUTRAL and self.effects.ints[bit] == NEUTRAL:
+            self.places.ints[self.neutral.ints[self.neutral.size - 1]] = place
+            self.neutral.pop_at(place)
         self.effects.ints[bit] = effect
+        return 0
 
     cdef Vector shake(self):
         """Many neutral bits at once, which crosses a plateau far faster than one at a time."""
         cdef Vector flips = int_vector()
         cdef Py_ssize_t bit
-        for bit in range(self.commons.n_bits):
+        cdef Py_ssize_t count = max(2, min(<Py_ssize_t>self.shake_size, self.neutral.size // 2))
+        while flips.size < count:
+            bit = self.neutral.ints[self.commons.random.below(self.neutral.size)]
             if self.effects.ints[bit] == NEUTRAL:
+                self.effects.ints[bit] = UNTESTED  # for the moment, so that it is drawn once
                 flips.push(bit)
-        self.commons.random.shuffle(flips.ints, flips.size)
-        flips.size = max(2, min(<Py_ssize_t>self.shake_size, flips.size // 2))
+        for bit in range(count):
+            self.effects.ints[flips.ints[bit]] = NEUTRAL
         return flips
 
     cdef Py_ssize_t next_bit(self) except -2:
@@ -164,8 +171,9 @@ cdef class Walk(Part):
         cdef bint swap = not self.commons.random.below(4)
         if not swap:
             count = self.commons.random.heavy_tailed(max(2, self.commons.n_bits // 4))
+        count += <Py_ssize_t>self.reach
         for i in range(count):
-            bit = self.cheap_bit(base, i if swap else -1)
+            bit = self.cheap_bit(base, i % 2 if swap else -1)
             if count > 64 or not flips.holds(bit):
                 flips.push(bit)
         return flips
@@ -185,25 +193,33 @@ cdef class Walk(Part):
             > commons.slopes.gain(base, pair[0], self.goal)
         ]
 
-    cdef int judge_move(self, Trial base, Trial outcome, Vector flips, bint in_pass) except -1:
+    cdef int judge_move(self, Move move, Trial outcome) except -1:
+        cdef Trial base = move.base
+        cdef Vector flips = move.flips
+        cdef bint alone = move.is_shake or move.gains == self.gains  # nothing to merge it with
         cdef int change = self.goal.compare(outcome, base)
         cdef int lead = self.goal.compare(outcome, self.current)
         cdef Py_ssize_t i, bit
         self.commons.slopes.learn(base, outcome, flips)
         if self.commons.noisy and isfinite(outcome.fitness - base.fitness):
             self.signal += (fabs(outcome.fitness - base.fitness) - self.signal) / 100
-        if in_pass:  # undoing a gain would be harmful too
+        if move.in_pass:  # undoing a gain would be harmful too
             self.note(flips.ints[0], HARMFUL if change else NEUTRAL)
+        elif not move.is_shake:
+            self.reach += 0.03 if outcome.repeated else -0.02
+            self.reach = max(0, min(self.reach, base.n_bits))
         self.gains += change > 0
         if 2 * self.spent < 3 * self.commons.n_bits:
             self.early_gains = self.gains
         elif self.spent > 3 * self.commons.n_bits:
-            self.peaked |= 4 * (self.gains - self.early_gains) + 8 < self.early_gains
+            self.peaked |= 3 * (self.gains - self.early_gains) + 6 < self.early_gains
         if change < 0 or (change == 0 and base is not self.current):
             return 0
         if self.commons.n_objectives > 1 and not self.climbing:
             return 0
-        for i in range(flips.size):
+        if lead > 0 and alone:
+            self.hope = outcome.blank()
+        for i in range(flips.size if base is self.current or not alone else 0):
             bit = flips.ints[i]
             if get_bit(self.hope.bits, bit) != get_bit(outcome.bits, bit):
                 flip_bit(self.hope.bits, bit)

@@ -12,7 +12,7 @@ cdef class Front:
     cdef bint thinned
 
     cdef bint offer(self, Trial trial) except -1
-    cdef bint covers(self, const double* point) noexcept
+    cdef bint reaches(self, const double* point) noexcept
     cdef Front copy(self)
     cdef Py_ssize_t place(self, double first_objective) noexcept
     cdef int insert(self, Trial trial) except -1

@@ -24,16 +24,18 @@ cdef class Annealer:
     cdef Vector prices  # by output: an objective's weight, or the price of a violation
     cdef Vector tolerances, point, component, marks
 
-    cdef double temperature, cooling
+    cdef double temperature, cooling, price_step
     cdef Py_ssize_t sweeps_left
     cdef Goal goal
 
+    cdef Py_ssize_t n_bytes(self)
     cdef int begin(self, Goal goal, Py_ssize_t sweeps) except -1
     cdef bint run(self, Py_ssize_t work) except -1
     cdef int sweep(self, double temperature) except -1
     cdef int cross(self, const word* string) except -1
-    cdef int gather(self, int first, const word* wanted) except -1
+    cdef int gather(self, int first, const word* string) except -1
     cdef int reset(self) except -1
+    cdef bint differs(self, const word* string, Py_ssize_t bit) noexcept
     cdef void flip(self, Py_ssize_t bit) noexcept
     cdef double gain(self, Py_ssize_t bit) noexcept
     cdef double score(self) noexcept

@@ -41,8 +41,8 @@ cdef class Part:
     cdef Commons commons
     cdef list jobs  # those with a string staged, oldest first
     cdef readonly Py_ssize_t spent  # strings proposed
-    cdef readonly Py_ssize_t records  # strings that joined the front
     cdef Py_ssize_t idle  # strings since its last record
+    cdef double novelty  # the recent share of its strings that reached the function
 
     cdef Job start(self)
     cdef int follow(self, Trial record) except -1

@@ -14,6 +14,7 @@ cdef class Polynomial:
     cdef Py_ssize_t width  # outputs, each with a coefficient in every term
     cdef Vector starts, bits  # term t is bits[starts[t]:starts[t + 1]], ascending
     cdef Vector coefficients
+    cdef double rounding
     cdef list terms_of, led_by  # by bit: the terms that hold it, and those that it is first in
     cdef list neighbours  # by bit: the bits that share a term with it
     cdef dict index  # from a term's bits, as bytes

@@ -12,6 +12,7 @@ cdef class Slopes:
     cdef Vector means, doubts  # [output][bit]
 
     cdef int learn(self, Trial base, Trial trial, Vector flips) except -1
+    cdef double change(self, Trial base, Py_ssize_t bit, Py_ssize_t output) noexcept
     cdef double gain(self, Trial base, Py_ssize_t bit, Goal goal) noexcept
     cdef int repair(self, Trial base, Vector flips, Goal goal, Random random) except -1
     cdef double violation_after(self, Trial base, const double* outputs, Py_ssize_t bit) noexcept

@@ -30,4 +30,7 @@ cdef class Surrogate(Part):
     cdef int add_term(self, Trial witness, Vector term) except -1
     cdef int guess(self, Vector flips) except -1
     cdef int check(self, Trial trial) except -1
-    cpdef bint is_exact(self)
+    cdef int spot_check(self, Trial trial) except -1
+    cdef bint is_exact(self) noexcept
+    cdef bint is_sparse(self) noexcept
+    cdef bint is_dense(self) noexcept

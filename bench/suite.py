@@ -1,0 +1,108 @@
+"""The problems on which methods race to the optimum, with the C++ peers' recorded evaluations.
+
+The recorded figures are medians of 5 to 9 runs with scrambled bits, from Goldman's P3 and hBOA,
+the authors' DSMGA-II and a public fork of MO-GOMEA. DSMGA-II and hBOA had their populations tuned
+at no charge, and all of them count repeated strings.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import bism
+import mohboa
+from bench.instances import instance
+from bism import problems
+
+
+class Row(NamedTuple):
+    name: str
+    make: Callable[[int], bism.Problem]  # from a seed
+    recorded: int
+    peer: str
+
+
+def scrambled(problem: bism.Problem, seed: int) -> bism.Problem:
+    """The problem maximized, with its bits reordered and some of them flipped."""
+    generator = np.random.default_rng(seed)
+    order, mask = generator.permutation(problem.n_bits), generator.random(problem.n_bits) < 0.5
+    sign = 1 if problem.direction == "maximize" else -1
+
+    def function(strings: Any) -> Any:
+        return sign * problem(strings[..., order] ^ mask)
+
+    return bism.Problem(
+        function, problem.n_bits, "maximize", target=sign * problem.target, vectorized=True
+    )
+
+
+def steep(problem: bism.Problem) -> bism.Problem:
+    """The same order on strings, with values that no small polynomial fits."""
+
+    def curve(values: Any) -> Any:
+        return np.exp(20 * values / problem.target)
+
+    def function(strings: Any) -> Any:
+        return curve(problem(strings))
+
+    target = curve(problem.target)
+    return bism.Problem(function, problem.n_bits, "maximize", target=target, vectorized=True)
+
+
+def single_objective(data: Path | None) -> list[Row]:
+    def named(factory: Any, n_bits: int) -> Callable[[int], bism.Problem]:
+        return lambda seed: factory(n_bits, scramble=seed)
+
+    def nk(n_bits: int) -> Callable[[int], bism.Problem]:
+        return lambda seed: problems.nk(n_bits, 4, seed, scramble=seed)
+
+    def files(pattern: str, first: int) -> Callable[[int], bism.Problem]:
+        return lambda seed: scrambled(instance(data, pattern.format(first + seed % 5)), seed)
+
+    def ising(n_bits: int) -> Callable[[int], bism.Problem]:
+        return files(f"ising/IsingSpinGlass_pm_{n_bits}_{{}}.txt", 0)
+
+    rows = [
+        Row("trap-5 100", named(problems.trap, 100), 12_100, "DSMGA-II"),
+        Row("trap-5 200", named(problems.trap, 200), 23_900, "DSMGA-II"),
+        Row("trap-5 400", named(problems.trap, 400), 48_000, "DSMGA-II"),
+        Row("HIFF 128", named(problems.hiff, 128), 12_500, "P3"),
+        Row("HIFF 256", named(problems.hiff, 256), 32_000, "P3"),
+        Row("HIFF 512", named(problems.hiff, 512), 101_000, "P3"),
+        Row("HTrap1 81", named(problems.htrap1, 81), 28_000, "hBOA"),
+        Row("HTrap1 243", named(problems.htrap1, 243), 261_000, "hBOA"),
+        Row("NK 100", nk(100), 109_000, "DSMGA-II"),
+        Row("NK 200", nk(200), 282_000, "DSMGA-II"),
+        Row("Ising 100", ising(100), 11_200, "P3"),
+        Row("Ising 196", ising(196), 40_000, "P3"),
+        Row("Ising 400", ising(400), 140_000, "P3"),
+        Row("uf100", files("cnf/uf100-0{}.cnf", 1), 88_000, "P3"),
+    ]
+    return [row for row in rows if data or not row.name.startswith(("Ising", "uf"))]
+
+
+def curved(data: Path | None) -> list[Row]:
+    """The peers only compare values, so their figures carry over."""
+    return [
+        row._replace(name=f"{row.name}, steep", make=lambda seed, row=row: steep(row.make(seed)))
+        for row in single_objective(data)
+        if row.name in ("trap-5 100", "NK 100", "Ising 196", "uf100")
+    ]
+
+
+def multiobjective(data: Path | None) -> list[Row]:
+    def row(factory: Any, n_bits: int, recorded: int) -> Row:
+        name = f"{factory.__name__.replace('_', '-')} {n_bits}"
+        return Row(name, lambda seed: factory(n_bits, scramble=seed), recorded, "MO-GOMEA")
+
+    return [
+        row(mohboa.problems.onemax_zeromax, 100, 16_000),
+        row(mohboa.problems.dec3_invdec3, 60, 23_000),
+        row(mohboa.problems.trap5_invtrap5, 50, 12_000),
+        row(mohboa.problems.trap5_invtrap5, 100, 41_000),
+    ]
+
+
+TABLES = {"single": single_objective, "curved": curved, "fronts": multiobjective}
