@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """Restricted tournament replacement (Harik 1995), for one objective or many."""
 
 cimport cython

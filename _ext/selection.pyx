@@ -1,3 +1,4 @@
+# cython: auto_pickle=False
 """Choosing parents by tournament, and survivors by Winston's rank-space method."""
 
 cimport cython

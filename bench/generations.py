@@ -148,12 +148,12 @@ def long():
         for millions in range(2, 11, 2):
             result = optimizer.run(function, max_evaluations=millions * 10**6)
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+            each, seconds = (result.seconds - seconds) / 2, result.seconds
             print(
-                f"| {method.__name__} | {result.evaluations:,} | {(result.seconds - seconds) / 2:.1f} "
+                f"| {method.__name__} | {result.evaluations:,} | {each:.1f} "
                 f"| {len(optimizer.population):,} | {peak:.0f} |",
                 flush=True,
             )
-            seconds = result.seconds
 
 
 def main():
