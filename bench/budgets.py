@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 import bism
-from bench.rivals import Function, Watch, run_pymoo_ga
+from bench.rivals import Function, Watch, run_pymoo
 
 PBO_BITS = 100
 
 
-def pbo_problem(number: int, seed: int) -> tuple[Function, float]:
+def pbo_problem(number: int, seed: int) -> tuple[Function, float | None]:
     """A scrambled problem of the suite, and its optimum if that is known."""
     import ioh
 
@@ -23,32 +23,24 @@ def pbo_problem(number: int, seed: int) -> tuple[Function, float]:
     generator = np.random.default_rng([seed, number])
     order, mask = generator.permutation(PBO_BITS), generator.random(PBO_BITS) < 0.5
     # The suite's stated optima for these are not upper bounds.
-    optimum = np.inf if number in (18, 22, 25) else problem.optimum.y
+    optimum = None if number in (18, 22, 25) else problem.optimum.y
     return lambda x: problem((x[order] ^ mask).astype(int).tolist()), optimum
 
 
-def best_values(function: Function, run: Any, budgets: list[int], optimum: float) -> list[float]:
-    """The best value within each budget, from one run."""
+def best_values(number: int, seed: int, ours: bool) -> list[float]:
+    """The best value within 10 l and within 100 l evaluations, from one run."""
+    function, optimum = pbo_problem(number, seed)
     values: list[float] = []
-    run(Watch(lambda x: values.append(value := function(x)) or value, optimum))
-    return [max(values[:budget]) for budget in budgets]
+    watch = Watch(lambda x: values.append(value := function(x)) or value, optimum)
+    if ours:
+        bism.maximize(watch, PBO_BITS, seed=seed, max_evaluations=100 * PBO_BITS, target=optimum)
+    else:
+        run_pymoo(watch, PBO_BITS, 100 * PBO_BITS, seed)
+    return [max(values[: 10 * PBO_BITS]), max(values)]
 
 
 def pbo_medians(number: int, seeds: range, ours: bool) -> Any:
-    budgets = [10 * PBO_BITS, 100 * PBO_BITS]
-    found = []
-    for seed in seeds:
-
-        def run(watch: Watch, seed: int = seed) -> None:
-            if ours:
-                target = watch.threshold
-                bism.maximize(watch, PBO_BITS, seed=seed, max_evaluations=budgets[1], target=target)
-            else:
-                run_pymoo_ga(watch, PBO_BITS, budgets[1], seed)
-
-        function, optimum = pbo_problem(number, seed)
-        found.append(best_values(function, run, budgets, optimum))
-    return np.median(found, axis=0)
+    return np.median([best_values(number, seed, ours) for seed in seeds], axis=0)
 
 
 def pbo(seeds: range) -> None:
@@ -86,7 +78,7 @@ def feature_tasks() -> dict[str, tuple[Function, int]]:
 def features(seeds: range) -> None:
     for name, (accuracy, n_bits) in feature_tasks().items():
         ours = [bism.maximize(accuracy, n_bits, seed=s, max_evaluations=300).fitness for s in seeds]
-        peer = [accuracy(run_pymoo_ga(Watch(accuracy), n_bits, 300, s)) for s in seeds]
+        peer = [accuracy(run_pymoo(Watch(accuracy), n_bits, 300, s)) for s in seeds]
         print(
             f"Features ({name}), 300 evaluations: {np.median(ours):.4f}, GA {np.median(peer):.4f}"
         )
@@ -135,7 +127,7 @@ def noise(seeds: range) -> None:
         noisy, true_value = noisy_onemax(seed)
         result = bism.maximize(noisy, 100, noisy=True, seed=seed, max_evaluations=5000)
         ours.append(true_value(result.x))
-        peer.append(true_value(run_pymoo_ga(Watch(noisy), 100, 5000, seed)))
+        peer.append(true_value(run_pymoo(Watch(noisy), 100, 5000, seed)))
     print(f"Noisy onemax 100, true value at 5,000: {np.median(ours)}, GA {np.median(peer)}")
 
 

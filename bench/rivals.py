@@ -6,28 +6,32 @@ from typing import Any
 
 import numpy as np
 
-Function = Callable[[Any], float]
+Function = Callable[[Any], Any]
 
 
 class Watch:
-    """Wraps a function, and notes when its value first reaches the target."""
+    """Wraps a function, and notes when it first gives the target, or every point of a front."""
 
-    def __init__(self, function: Function, target: float = np.inf) -> None:
+    def __init__(self, function: Function, target: Any = None) -> None:
         self.function = function
-        self.threshold = target - 1e-12 * abs(target) if np.isfinite(target) else target
+        self.several = np.ndim(target) == 2
+        self.missing = {tuple(point) for point in target} if self.several else set()
+        self.threshold = np.inf if target is None or self.several else target - 1e-12 * abs(target)
         self.calls = 0
         self.started = perf_counter()
-        self.reached: tuple[float, float] | None = None  # evaluations, seconds
+        self.reached: tuple[int, float] | None = None  # evaluations, seconds
 
-    def __call__(self, string: Any) -> float:
+    def __call__(self, string: Any) -> Any:
         value = self.function(string)
         self.calls += 1
-        if value >= self.threshold and self.reached is None:
+        if self.several:
+            self.missing.discard(tuple(value))
+        if self.reached is None and (not self.missing if self.several else value >= self.threshold):
             self.reached = self.calls, perf_counter() - self.started
         return value
 
 
-def run_gomea(watch: Watch, n_bits: int, budget: int, seed: int) -> None:
+def run_gomea(watch: Watch, n_bits: int, budget: int, seed: int, seconds: float) -> None:
     import gomea
 
     class Fitness(gomea.fitness.BBOFitnessFunctionDiscrete):
@@ -36,32 +40,44 @@ def run_gomea(watch: Watch, n_bits: int, budget: int, seed: int) -> None:
 
     fitness = Fitness(n_bits, value_to_reach=watch.threshold)
     tree = gomea.linkage.LinkageTree()  # gomea keeps no reference to it
+    watch.started = perf_counter()
     gomea.DiscreteGOMEA(
-        fitness=fitness, linkage_model=tree, max_number_of_evaluations=budget, random_seed=seed
+        fitness=fitness,
+        linkage_model=tree,
+        max_number_of_evaluations=budget,
+        max_number_of_seconds=seconds,
+        random_seed=seed,
     ).run()
 
 
-def run_pymoo_ga(watch: Watch, n_bits: int, budget: int, seed: int, population: int = 27) -> Any:
-    """Uniform crossover, bit-flip mutation and no duplicates. Returns the string that it picks."""
+def run_pymoo(watch: Watch, n_bits: int, budget: int, seed: int, seconds: float = np.inf) -> Any:
+    """A GA of 27 strings, or NSGA-II with 200 for a front. Returns the string that it picks."""
+    from pymoo.algorithms.moo.nsga2 import NSGA2
     from pymoo.algorithms.soo.nonconvex.ga import GA
     from pymoo.core.problem import Problem
     from pymoo.operators.crossover.ux import UniformCrossover
     from pymoo.operators.mutation.bitflip import BitflipMutation
     from pymoo.operators.sampling.rnd import BinaryRandomSampling
 
+    n_objectives = 2 if watch.several else 1
+
     class Negated(Problem):
         def _evaluate(self, strings: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
             # pymoo finishes its last generation; strings past the budget are not evaluated.
-            out["F"] = [-watch(string) if watch.calls < budget else np.inf for string in strings]
+            out["F"] = np.full((len(strings), n_objectives), 1e300)
+            for row, string in enumerate(strings[: budget - watch.calls]):
+                out["F"][row] = -watch(string)
 
-    algorithm = GA(
-        pop_size=population,
+    algorithm = (NSGA2 if watch.several else GA)(
+        pop_size=200 if watch.several else 27,
         sampling=BinaryRandomSampling(),
         crossover=UniformCrossover(),
         mutation=BitflipMutation(),
         eliminate_duplicates=True,
     )
-    algorithm.setup(Negated(n_var=n_bits, vtype=bool), termination=("n_eval", budget), seed=seed)
-    while algorithm.has_next() and watch.reached is None:
+    watch.started = perf_counter()
+    problem = Negated(n_var=n_bits, n_obj=n_objectives, vtype=bool)
+    algorithm.setup(problem, termination=("n_eval", budget), seed=seed)
+    while algorithm.has_next() and not watch.reached and perf_counter() - watch.started < seconds:
         algorithm.next()
     return algorithm.opt[0].X
