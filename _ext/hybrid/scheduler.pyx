@@ -33,9 +33,9 @@ cdef double LEADING = 10  # the claim of a part whose turn it is; the pyramid's 
 cdef class Scheduler(Search):
     """`without` names parts to leave out, to measure what each earns."""
 
-    cdef readonly Commons commons
+    cdef Commons commons
     cdef readonly list parts
-    cdef readonly Surrogate surrogate
+    cdef Surrogate surrogate
     cdef Solver solver
     cdef Hierarchy hierarchy
     cdef Walk walk

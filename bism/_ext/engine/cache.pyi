@@ -1,4 +1,5 @@
 from typing import final
 
 @final
-class Cache: ...
+class Cache:
+    def __init__(self, max_bytes: int) -> None: ...

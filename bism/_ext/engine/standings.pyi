@@ -4,6 +4,7 @@ from numpy.typing import DTypeLike, NDArray
 
 @final
 class Standings:
+    def __init__(self, noisy: bool) -> None: ...
     @property
     def history(self) -> list[tuple[int, float]]: ...
     @property

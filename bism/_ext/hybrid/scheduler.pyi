@@ -3,6 +3,7 @@ from collections.abc import Collection
 from typing import final
 
 from bism._ext.engine.search import Search
+from bism._ext.hybrid.part import Part
 from bism._ext.random import Random
 from bism.measuring import ModelBuild
 
@@ -19,6 +20,8 @@ class Scheduler(Search):
         builds: deque[ModelBuild],
         without: Collection[str] = (),
     ) -> None: ...
+    @property
+    def parts(self) -> list[Part]: ...
     @property
     def blocks(self) -> list[list[int]] | None: ...
     @property

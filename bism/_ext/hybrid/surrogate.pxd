@@ -8,7 +8,7 @@ from bism._ext.vector cimport Vector
 
 @cython.final
 cdef class Surrogate(Part):
-    cdef readonly Polynomial model
+    cdef Polynomial model
     cdef bint abandoned, loosening
     cdef Vector unmeasured, free_bits  # a bit is free once its single flip is in the model
     cdef Py_ssize_t singles_out
@@ -20,7 +20,7 @@ cdef class Surrogate(Part):
     cdef list refutations  # outcomes that the model got wrong, from elsewhere
     cdef double weight  # of a random probe
     cdef Py_ssize_t streak, broad_streak  # right probes in a row at the most weight; over all bits
-    cdef readonly bint trusted
+    cdef bint trusted
 
     cdef Job start_probe(self)
     cdef Vector next_guess(self)

@@ -1,0 +1,1 @@
+"""Only Cython code can call this module."""
