@@ -1,8 +1,9 @@
 """The multiobjective hBOA of Pelikan, Sastry and Goldberg, with Piasecki's sporadic rebuilds."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import isqrt, sqrt
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
+from typing import Any, Literal, Self, TypeAlias, Unpack, get_args
 
 import numpy as np
 
@@ -28,7 +29,8 @@ Replacement: TypeAlias = Literal["spreading", "restricted", "elitist"]
 K_MEANS_ROUNDS = 20
 
 
-class FrontSettings(NamedTuple):
+@dataclass(frozen=True)
+class FrontSettings(Settings):
     n_clusters: int
     replacement: Replacement
     scale_objectives: bool
@@ -71,7 +73,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
         **options: Unpack[Options],
     ) -> None:
         super().__init__(n_bits, direction=direction, directions=directions, **options)
-        self.settings = checked_settings(
+        shared = checked_settings(
             self.n_bits,
             population_size,
             selection,
@@ -82,11 +84,12 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
             decision_graphs,
             max_parents,
         )
-        self.front_settings = FrontSettings(
-            check_int("n_clusters", n_clusters, 1, MAX_POPULATION_SIZE),
-            check_choice("replacement", replacement, ("spreading", "restricted", "elitist")),
-            check_flag("scale_objectives", scale_objectives),
-            check_flag("extend_front", extend_front),
+        self.settings = FrontSettings(
+            **vars(shared),
+            n_clusters=check_int("n_clusters", n_clusters, 1, MAX_POPULATION_SIZE),
+            replacement=check_choice("replacement", replacement, get_args(Replacement)),
+            scale_objectives=check_flag("scale_objectives", scale_objectives),
+            extend_front=check_flag("extend_front", extend_front),
         )
 
     @classmethod
@@ -108,23 +111,18 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
         return cls._published(n_bits, preset | settings)
 
     def _breeder(self, random: Random, n_threads: int | None) -> Breeder:
-        return _Breeder(self.settings, self.front_settings, self.n_bits, random, n_threads)
+        return _Breeder(self.settings, self.n_bits, random, n_threads)
 
 
 class _Breeder(NetworkBreeder):
     first_size_per_root_bit = 16
     largest_size = 16_384
+    settings: FrontSettings
 
     def __init__(
-        self,
-        settings: Settings,
-        front_settings: FrontSettings,
-        n_bits: int,
-        random: Random,
-        n_threads: int | None,
+        self, settings: FrontSettings, n_bits: int, random: Random, n_threads: int | None
     ) -> None:
         super().__init__(settings, n_bits, random, n_threads)
-        self.front_settings = front_settings
         # The networks of the last rebuild, and the centres of their clusters then.
         self.structures: list[Network] = []
         self.centres: Floats = np.empty((0, 0))
@@ -151,7 +149,7 @@ class _Breeder(NetworkBreeder):
 
     def survivors_of(self, pool: Scored) -> Indices:
         ranking = rank(pool.fitness, pool.violation, self.random)
-        replacement = self.front_settings.replacement
+        replacement = self.settings.replacement
         with Workspace("replacement") as workspace:
             if replacement == "elitist":
                 return best_first(ranking.standings, self.random, workspace)[: self.size]
@@ -167,7 +165,7 @@ class _Breeder(NetworkBreeder):
             )
 
     def _clusters_of(self, selected: Scored, workspace: Workspace) -> tuple[list[Indices], Floats]:
-        settings = self.front_settings
+        settings = self.settings
         points = unit_coordinates(selected.fitness, settings.scale_objectives, workspace)
         clusters, centres = k_means(points, settings.n_clusters, K_MEANS_ROUNDS, workspace)
         if settings.extend_front:

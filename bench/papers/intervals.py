@@ -17,15 +17,21 @@ def families(study):
 
 
 def bisected(study, problem, interval):
-    return study.bisected(
-        f"mohBOA every {interval}",
-        problem,
-        mohboa.MOHBOA.paper,
-        runs=RUNS,
-        start=8 * problem.n_bits,
-        n_clusters=len(problem.target),
-        rebuild_every=interval,
-    )
+    """In full mode the median of three bisections, since one with five runs is rough."""
+    found = [
+        study.bisected(
+            f"mohBOA every {interval}",
+            problem,
+            mohboa.MOHBOA.paper,
+            seed,
+            runs=RUNS,
+            start=8 * problem.n_bits,
+            n_clusters=len(problem.target),
+            rebuild_every=interval,
+        )
+        for seed in ((1, 2, 3) if study.full else (1,))
+    ]
+    return sorted(found, key=lambda each: each[1])[len(found) // 2]
 
 
 def run(study):

@@ -19,7 +19,7 @@ def run(study):
             curves[label][n_bits] = found[1]
             row.append(cell(*found))
         rows.append(row)
-    title = "Trap-5: population / mean evaluations for 10 of 10 runs"
+    title = "Trap-5: population / mean evaluations for 10 of 10 runs; the GA gets up to 1,024"
     study.table("simple-ga", title, ["Bits", *METHODS], rows)
     figure, (ax,) = panels(1)
     log_plot(ax, curves, "trap-5", "evaluations")

@@ -34,14 +34,14 @@ class Study:
             unfinished.replace(path)
         return json.loads(path.read_text())
 
-    def bisected(self, label, problem, method, **settings):
+    def bisected(self, label, problem, method, seed=SEED, **settings):
         """The least population and its mean evaluations, or two Nones."""
 
         def measure():
-            found = bism.bisect(problem, method, seed=SEED, n_threads=1, **settings)
+            found = bism.bisect(problem, method, seed=seed, n_threads=1, **settings)
             return found.population_size, found.evaluations
 
-        return self.remember(f"bisect {label} {problem.name} {problem.n_bits}", measure)
+        return self.remember(f"bisect {label} {problem.name} {problem.n_bits} {seed}", measure)
 
     def table(self, name, title, header, rows):
         lines = [header, ["---"] * len(header), *rows]

@@ -118,7 +118,7 @@ def _describe(
         "method": f"{package}.{type(optimizer).__name__}{'' if optimizer._cached else '.paper'}",
         "seed": seed,
         "batch_size": batch_size or default_batch_size(optimizer.n_bits, settings),
-        **(own._asdict() if own is not None else {}),
+        **(vars(own) if own is not None else {}),
     }
 
 

@@ -1,8 +1,9 @@
 """What hBOA and mohBOA share: their settings, and the steps around a network."""
 
 from copy import copy
+from dataclasses import dataclass
 from math import log2
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from bism._ext.population import Population
 from bism._ext.random import Random
@@ -18,7 +19,8 @@ Selection: TypeAlias = Literal["tournament", "truncation"]
 Window: TypeAlias = int | Literal["narrow", "wide"]
 
 
-class Settings(NamedTuple):
+@dataclass(frozen=True)
+class Settings:
     population_size: int | None
     selection: Selection
     rebuild_every: int

@@ -1,8 +1,9 @@
 """The genetic algorithm of Aporntewan and Chongstitvatana's simultaneity-matrix paper."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from math import ceil, sqrt
-from typing import Any, Literal, NamedTuple, Self, Unpack
+from typing import Any, Literal, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,8 @@ from bism.strings import Floats, Packed
 SURVIVOR_BATCHES = 6
 
 
-class Settings(NamedTuple):
+@dataclass(frozen=True)
+class Settings:
     population_size: int | None
     alpha: float
     selection: Literal["uniform", "roulette"]

@@ -146,3 +146,10 @@ def test_50000_strings_need_memory_linear_in_their_number():
         tracemalloc.stop()
     assert len(optimizer.population) == 50_000
     assert peak < 1500 * 50_000
+
+
+def test_a_checkpoint_knows_the_number_of_clusters():
+    settings = RUN | {"max_evaluations": 200, "checkpoint": "run.sqlite"}
+    mohboa.maximize(ones_and_zeros, 30, n_clusters=3, **settings)
+    with pytest.raises(ValueError, match="n_clusters"):
+        mohboa.maximize(ones_and_zeros, 30, n_clusters=4, **settings)
