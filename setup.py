@@ -43,6 +43,7 @@ def extension(name: str, source: Path) -> Extension:
         name,
         [source.as_posix()],
         include_dirs=[INSTALLED.as_posix(), SOURCES.as_posix(), numpy.get_include()],
+        depends=[header.as_posix() for header in INSTALLED.glob("*.h")],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         extra_compile_args=FLAGS,
         py_limited_api=True,

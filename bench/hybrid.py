@@ -24,6 +24,7 @@ from threadpoolctl import threadpool_limits
 import bism
 import mohboa
 from bench.instances import listed
+from bench.report import print_heading, print_row
 from bench.rivals import Watch, run_gomea, run_pymoo
 from bench.suite import TABLES, Row
 from bism._ext.hybrid.scheduler import PARTS
@@ -65,16 +66,6 @@ def medians(row: Row, seeds: range, run: Callable[[bism.Problem, int], Any]) -> 
         if 2 * np.isinf(runs).all(axis=1).sum() > len(seeds):
             return np.inf, np.inf
     return np.median(runs, axis=0)
-
-
-def print_row(*cells: Any) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_heading(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def compare(rows: list[Row], methods: list[str], seeds: range, seconds: float) -> None:

@@ -17,6 +17,7 @@ class Watch:
         self.several = np.ndim(target) == 2
         self.missing = {tuple(point) for point in target} if self.several else set()
         self.threshold = np.inf if target is None or self.several else target - 1e-12 * abs(target)
+        self.aiming = target is not None
         self.calls = 0
         self.started = perf_counter()
         self.reached: tuple[int, float] | None = None  # evaluations, seconds
@@ -26,7 +27,8 @@ class Watch:
         self.calls += 1
         if self.several:
             self.missing.discard(tuple(value))
-        if self.reached is None and (not self.missing if self.several else value >= self.threshold):
+        if self.aiming and (not self.missing if self.several else value >= self.threshold):
+            self.aiming = False
             self.reached = self.calls, perf_counter() - self.started
         return value
 
@@ -50,7 +52,15 @@ def run_gomea(watch: Watch, n_bits: int, budget: int, seed: int, seconds: float)
     ).run()
 
 
-def run_pymoo(watch: Watch, n_bits: int, budget: int, seed: int, seconds: float = np.inf) -> Any:
+def run_pymoo(
+    watch: Watch,
+    n_bits: int,
+    budget: int,
+    seed: int,
+    seconds: float = np.inf,
+    population: int | None = None,
+    n_objectives: int | None = None,
+) -> Any:
     """A GA of 27 strings, or NSGA-II with 200 for a front. Returns the string that it picks."""
     from pymoo.algorithms.moo.nsga2 import NSGA2
     from pymoo.algorithms.soo.nonconvex.ga import GA
@@ -59,7 +69,7 @@ def run_pymoo(watch: Watch, n_bits: int, budget: int, seed: int, seconds: float 
     from pymoo.operators.mutation.bitflip import BitflipMutation
     from pymoo.operators.sampling.rnd import BinaryRandomSampling
 
-    n_objectives = 2 if watch.several else 1
+    n_objectives = n_objectives or (2 if watch.several else 1)
 
     class Negated(Problem):
         def _evaluate(self, strings: Any, out: dict[str, Any], *args: Any, **kwargs: Any) -> None:
@@ -68,8 +78,8 @@ def run_pymoo(watch: Watch, n_bits: int, budget: int, seed: int, seconds: float 
             for row, string in enumerate(strings[: budget - watch.calls]):
                 out["F"][row] = -watch(string)
 
-    algorithm = (NSGA2 if watch.several else GA)(
-        pop_size=200 if watch.several else 27,
+    algorithm = (NSGA2 if n_objectives > 1 else GA)(
+        pop_size=population or (200 if n_objectives > 1 else 27),
         sampling=BinaryRandomSampling(),
         crossover=UniformCrossover(),
         mutation=BitflipMutation(),
