@@ -24,6 +24,7 @@ cdef enum:
     # The solver's steps for each string proposed: while learning, and ever after.
     WORK_PER_PROBE = 2000
     WORK_PER_STRING = 200
+    WALK_ALONE = 256  # strings; no model repays its cost on a smaller budget
     NOVELTY_MEMORY = 1000  # strings
 
 cdef double LEADING = 10  # the claim of a part whose turn it is; the pyramid's is 1
@@ -91,7 +92,7 @@ cdef class Scheduler(Search):
             claims[MARGINALS] = 20 if self.walk.noise > 0.4 * self.walk.signal else 0.3
             claims[WALK] = 1 if self.proposed < 20 * scale else 0.2
             claims[PYRAMID] = min(1, self.proposed / (100 * scale))
-        elif self.walk.peaked:
+        elif self.walk.peaked and self.proposed >= WALK_ALONE:
             claims[SURROGATE] = self.surrogate_claim(scale)
             # So short a climb means that single flips hide the trend, which averages still show.
             if claims[SURROGATE] < LEADING and 8 * self.walk.gains < self.n_bits:
