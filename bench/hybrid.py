@@ -26,11 +26,15 @@ import mohboa
 from bench.instances import listed
 from bench.report import print_heading, print_row
 from bench.rivals import Watch, run_gomea, run_pymoo
-from bench.suite import TABLES, Row
+from bench.suite import TABLES, Row, rugged
 from bism._ext.hybrid.scheduler import PARTS
 
 BUDGET = 5_000_000
-ABLATION_BUDGET = 400_000
+ABLATION_BUDGET = 200_000
+ABLATED = (
+    *("trap-5 100", "HIFF 128", "HTrap1 81", "NK 100", "Ising 196", "uf100"),
+    *("NK 100, steep", "Ising 196, steep", "trap5-invtrap5 50"),
+)
 METHODS = {
     "single": ["hybrid", "bism", "hboa", "gomea", "pymoo"],
     "curved": ["hybrid", "gomea"],
@@ -81,7 +85,9 @@ def compare(rows: list[Row], methods: list[str], seeds: range, seconds: float) -
     print(f"Geometric mean of the last column: {np.prod(ratios) ** (1 / len(ratios)):.1f}")
 
 
-def ablate(rows: list[Row], seeds: range) -> None:
+def ablate(data: Path | None, seeds: range) -> None:
+    rows = [row for table in TABLES.values() for row in table(data) if row.name in ABLATED]
+    rows.append(Row("onemax 100, rugged", rugged, 0, ""))
     parts = ["nothing", *(part for part in PARTS if part not in ("solver", "walk"))]
     print_heading("Without", *parts)
     for row in rows:
@@ -121,14 +127,12 @@ def main() -> None:
         if arguments.data is None:
             parser.error("--files needs --data")
         return solve_files(arguments.data, seeds[0])
+    if arguments.ablate:
+        return ablate(arguments.data, seeds)
     for table in arguments.tables:
-        rows = TABLES[table](arguments.data)
-        if arguments.ablate:
-            ablate(rows, seeds)
-        else:
-            chosen = ["hybrid", *(arguments.methods or METHODS[table])]
-            methods = [method for method in METHODS[table] if method in chosen]
-            compare(rows, methods, seeds, arguments.max_seconds)
+        chosen = ["hybrid", *(arguments.methods or METHODS[table])]
+        methods = [method for method in METHODS[table] if method in chosen]
+        compare(TABLES[table](arguments.data), methods, seeds, arguments.max_seconds)
     return None
 
 

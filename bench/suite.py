@@ -105,4 +105,15 @@ def multiobjective(data: Path | None) -> list[Row]:
     ]
 
 
+def rugged(seed: int) -> bism.Problem:
+    """Onemax on 100 bits less 2 for an odd count, so that single flips mislead."""
+    onemax = problems.onemax(100, scramble=seed)
+
+    def function(strings: Any) -> Any:
+        ones = onemax(strings)
+        return ones - 2 * (ones % 2)
+
+    return bism.Problem(function, 100, "maximize", target=100, vectorized=True)
+
+
 TABLES = {"single": single_objective, "curved": curved, "fronts": multiobjective}

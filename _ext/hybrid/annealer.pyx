@@ -5,7 +5,7 @@ piece that is better there (Whitley's partition crossover), so gains in separate
 """
 
 cimport cython
-from libc.math cimport exp, fabs, pow
+from libc.math cimport fabs, log, pow
 from libc.string cimport memcpy
 
 from bism._ext.bits cimport flip_bit, get_bit, words_for
@@ -13,6 +13,11 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.vector cimport int_vector, real_vector, word_vector
 
 cdef double TOLERANCE = 1e-11  # of the sum of an output's coefficients: the drift of running sums
+
+# Quantiles of an exponential variable: a loss is accepted below a random one times the temperature.
+cdef double LOSSES[256]
+for _quantile in range(256):
+    LOSSES[_quantile] = -log((_quantile + 0.5) / 256)
 
 
 @cython.final
@@ -106,12 +111,12 @@ cdef class Annealer:
         """Tries each bit once. Returns how many flips were gains."""
         cdef Py_ssize_t i, k, bit, gains = 0
         cdef double gain
+        cdef word draws = 0
         for i in range(self.free_bits.size):
             bit = self.free_bits.ints[i]
             gain = self.gain(bit)
-            if gain >= 0 or (
-                gain > -8 * temperature and self.random.uniform() < exp(gain / temperature)
-            ):
+            draws = draws >> 8 if i % 8 else self.random.bits()
+            if gain >= -temperature * LOSSES[draws & 255]:
                 self.flip(bit)
                 self.offer()
                 gains += gain > 0
@@ -255,7 +260,7 @@ cdef class Annealer:
         cdef double* point = self.point.reals
         for k in range(self.n_objectives):
             point[k] = self.outputs.reals[first + k] - self.tolerances.reals[first + k]
-        if not self.feasible() or self.front.reaches(point):
+        if self.front.reaches(point) or not self.feasible():
             return 0
         cdef Trial trial = self.model.base.blank()
         for k in range(self.flipped.size):

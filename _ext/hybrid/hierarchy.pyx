@@ -93,7 +93,7 @@ cdef class Hierarchy(Part):
         if self.height == 1:
             self.bits_group = shrank
             if shrank:
-                commons.blocks = [
+                self.blocks = [
                     sorted([positions.ints[i] for i in range(positions.size)])
                     for positions in groups
                 ]

@@ -7,8 +7,6 @@ from libc.math cimport fabs, floor, frexp, ldexp
 from bism._ext.bits cimport get_bit, lowest_one, words_for
 from bism._ext.vector cimport int_vector, real_vector, word_vector
 
-from itertools import combinations
-
 
 cdef double rounding_of(double value) noexcept:
     """Per term, relative to the largest value in the sum. It is larger for float32 values."""
@@ -34,25 +32,22 @@ cdef class Polynomial:
 
     def terms(self, Py_ssize_t objective):
         """One objective in the user's own bits, as {positions: coefficient}."""
-        cdef Py_ssize_t term, i, k = self.base.n_cheap + objective
-        cdef double coefficient, size = fabs(self.base.outputs[k])
+        cdef Py_ssize_t term, i, bit, k = self.base.n_cheap + objective
         cdef dict sums = {(): self.base.outputs[k]}
+        cdef list holding = [[] for _ in range(self.base.n_bits)]
+        cdef tuple key, rest
         for term in range(self.n_terms()):
-            coefficient = self.coefficients.reals[term * self.width + k]
-            size = max(size, fabs(coefficient))
-            bits = [
-                self.bits.ints[i] for i in range(self.starts.ints[term], self.starts.ints[term + 1])
-            ]
-            # Where the base has a 1, z is 1 - x.
-            plain = [bit for bit in bits if not get_bit(self.base.bits, bit)]
-            negated = [bit for bit in bits if get_bit(self.base.bits, bit)]
-            for count in range(len(negated) + 1 if coefficient else 0):
-                for chosen in combinations(negated, count):
-                    key = tuple(sorted([*plain, *chosen]))
-                    sums[key] = sums.get(key, 0.0) + (-coefficient if count % 2 else coefficient)
-        noise = self.rounding * size * 2**min(self.order, 4)
-        kept = sorted([(len(key), key) for key, value in sums.items() if abs(value) > noise])
-        return {key: sums[key] for _, key in kept}
+            first, last = self.starts.ints[term], self.starts.ints[term + 1]
+            key = tuple([self.bits.ints[i] for i in range(first, last)])
+            accumulate(sums, holding, key, self.coefficients.reals[term * self.width + k])
+        noise = 2 ** min(self.order, 4) * self.rounding * max(map(abs, sums.values()))
+        for bit in range(self.base.n_bits):
+            if get_bit(self.base.bits, bit):  # there z is 1 - x
+                for key in holding[bit]:
+                    rest = tuple([other for other in key if other != bit])
+                    accumulate(sums, holding, rest, sums[key])
+                    sums[key] = -sums[key]
+        return {key: sums[key] for key in sorted(sorted(sums), key=len) if abs(sums[key]) > noise}
 
     def components(self):
         """The sets of bits that no term joins to each other."""
@@ -168,6 +163,16 @@ cdef class Polynomial:
             if self.coefficients.reals[term * self.width + k] != 0:
                 return False
         return True
+
+
+cdef int accumulate(dict sums, list holding, tuple key, double coefficient) except -1:
+    if key in sums:
+        sums[key] += coefficient
+    elif coefficient:
+        sums[key] = coefficient
+        for bit in key:
+            holding[bit].append(key)
+    return 0
 
 
 cdef bytes key_of(Vector flips):

@@ -21,9 +21,6 @@ cdef enum:
 PARTS = ("solver", "surrogate", "hierarchy", "neighbours", "pyramid", "marginals", "walk")
 
 cdef enum:
-    # The solver's steps for each string proposed: while learning, and ever after.
-    WORK_PER_PROBE = 2000
-    WORK_PER_STRING = 200
     WALK_ALONE = 256  # strings; no model repays its cost on a smaller budget
     NOVELTY_MEMORY = 1000  # strings
 
@@ -66,7 +63,10 @@ cdef class Scheduler(Search):
 
     @property
     def blocks(self):
-        blocks = self.commons.blocks
+        """The polynomial's separate pieces while it is trusted, or else the hierarchy's groups."""
+        if self.surrogate.trusted and not self.surrogate.abandoned:
+            return self.surrogate.model.components()
+        blocks = self.hierarchy.blocks
         return None if blocks is None else [list(block) for block in blocks]
 
     @property
@@ -113,7 +113,7 @@ cdef class Scheduler(Search):
 
     cdef double surrogate_claim(self, double scale) noexcept:
         cdef Surrogate surrogate = self.surrogate
-        if surrogate.abandoned:
+        if surrogate.abandoned or surrogate.lacks_base():
             return 0
         if surrogate.trusted:
             return 0.01
@@ -178,10 +178,7 @@ cdef class Scheduler(Search):
         self.proposed += 1
         job.part.spent += 1
         job.part.idle += 1
-        if job.part is self.surrogate and not self.surrogate.trusted:
-            self.solver.allowance += WORK_PER_PROBE
-        elif self.surrogate.trusted:
-            self.solver.allowance += WORK_PER_STRING
+        self.solver.earn(job.part)
         return trial
 
     cdef int absorb(self, Trial trial) except -1:

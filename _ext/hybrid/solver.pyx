@@ -14,6 +14,12 @@ from bism.measuring import measure
 cdef enum:
     SLICE = 1 << 20  # steps between two looks at the clock
     FEWEST_SWEEPS = 4
+    # Steps earned by each string proposed: while the model is learned, while the search on it
+    # still pays, and from then on.
+    WORK_PER_PROBE = 2000
+    WORK_PER_STRING = 300
+    WORK_WHEN_STALLED = 50
+    STALLED_AFTER = 100  # times the work up to the last gain
 
 
 @cython.final
@@ -43,6 +49,14 @@ cdef class Solver(Part):
         self.n_out += 1
         return job
 
+    cdef void earn(self, Part proposer) noexcept:
+        if not self.surrogate.trusted:
+            self.allowance += WORK_PER_PROBE * (proposer is self.surrogate)
+        elif self.work > STALLED_AFTER * self.work_at_gain:
+            self.allowance += WORK_WHEN_STALLED
+        else:
+            self.allowance += WORK_PER_STRING
+
     cdef bint think(self) except -1:
         """Searches the model for a while, if it may. Returns whether it did."""
         cdef Trial trial
@@ -64,7 +78,7 @@ cdef class Solver(Part):
         if not self.running and self.n_runs % 4 == 0:
             for trial in self.annealer.front.members:
                 if not trial.done:
-                    trial.done = True
+                    trial.done, self.work_at_gain = True, self.work
                     self.predictions.append(trial.blank())
         return True
 
@@ -79,5 +93,4 @@ cdef class Solver(Part):
             workspace.add_bytes(self.annealer.n_bytes())
         commons.builds.extend(builds)
         self.version, self.running = surrogate.model.version, False
-        commons.blocks = surrogate.model.components()
         return 0

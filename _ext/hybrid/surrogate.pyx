@@ -113,16 +113,18 @@ cdef class Surrogate(Part):
         """Whether nearly every pair of bits is a term."""
         return self.weight < 4 and self.n_hits.ints[2] > 0.85 * self.n_guesses.ints[2]
 
+    cdef bint lacks_base(self) noexcept:
+        cdef list best = self.commons.front.members
+        return self.model is None and not (best and comparable(<Trial>best[0], None))
+
     cdef Job start(self):
         cdef Trial leader
         cdef Probe probe
         if self.model is not None:
             return self.start_probe()
-        if self.loosening or not self.commons.front.members:
+        if self.loosening:
             return None
         leader = self.commons.front.members[0]
-        if not comparable(leader, None):
-            return None
         if not leader.n_cheap:
             self.adopt_base(leader)
             return self.start_probe()

@@ -142,6 +142,12 @@ def test_solves_a_knapsack_whose_constraint_is_costly():
     assert result.fitness == optimum
 
 
+def test_finds_the_feasible_strings_behind_a_deceptive_constraint():
+    options = {"constraints": lambda x: traps(x[:40]) - 40, "seed": 1, "max_evaluations": 150}
+    result = bism.maximize(lambda x: x.sum(), 48, **options)
+    assert (result.feasible, result.fitness) == (True, 48)
+
+
 def test_sees_through_noise():
     noise = np.random.default_rng(0)
     result = bism.maximize(

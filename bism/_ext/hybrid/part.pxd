@@ -20,7 +20,6 @@ cdef class Commons:
     cdef Vector lowest, highest  # of each objective
     cdef Goal first_objective
     cdef object builds
-    cdef list blocks
 
     cdef bint see(self, Trial trial) except -1
     cdef int add_seed(self, Trial trial) except -1

@@ -12,7 +12,8 @@ cdef class Solver(Part):
     cdef Py_ssize_t version, n_runs, n_out
     cdef bint running
     cdef list predictions  # waiting to be evaluated
-    cdef double work, allowance
+    cdef double work, allowance, work_at_gain
 
+    cdef void earn(self, Part proposer) noexcept
     cdef bint think(self) except -1
     cdef int renew(self) except -1

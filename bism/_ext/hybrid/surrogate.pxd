@@ -31,6 +31,7 @@ cdef class Surrogate(Part):
     cdef int guess(self, Vector flips) except -1
     cdef int check(self, Trial trial) except -1
     cdef int spot_check(self, Trial trial) except -1
+    cdef bint lacks_base(self) noexcept
     cdef bint is_exact(self) noexcept
     cdef bint is_sparse(self) noexcept
     cdef bint is_dense(self) noexcept
