@@ -22,3 +22,14 @@ cpdef int poll() except -1:
     if limit is not None and perf_counter() >= limit:
         raise OutOfTime
     return 0
+
+
+def untimed(function, argument):
+    """Calls a user's code, whose own runs and models the deadline must not cut short."""
+    if deadline.get() is None:
+        return function(argument)
+    token = deadline.set(None)
+    try:
+        return function(argument)
+    finally:
+        deadline.reset(token)

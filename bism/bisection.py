@@ -135,12 +135,12 @@ def _mapper(workers: int | None, runs: int) -> Iterator[Callable[..., Iterable[B
     from loky import ProcessPoolExecutor
     from loky.backend import get_context
 
-    from bism.engine.workers.processes import _die_with_parent
+    from bism.engine.workers.lifetime import die_with_parent
 
     count = min(int(workers), runs)
     far_lifeline, lifeline = get_context("loky").Pipe(duplex=False)
     with far_lifeline, lifeline:
-        pool = ProcessPoolExecutor(count, initializer=_die_with_parent, initargs=(far_lifeline,))
+        pool = ProcessPoolExecutor(count, initializer=die_with_parent, initargs=(far_lifeline,))
         try:
             yield partial(_lazy_map, pool, count)
         finally:

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Collection
-from numbers import Integral, Real
-from typing import TypeVar
+from numbers import Real
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,19 +12,27 @@ MAX_BITS = 1_000_000
 Choice = TypeVar("Choice", bound=str)
 
 
+def _scalar(value: object) -> object:
+    is_numpy = isinstance(value, np.generic | np.ndarray)
+    return np.asarray(value).item() if is_numpy and not np.ndim(value) else value  # type: ignore[arg-type]
+
+
 def check_int(name: str, value: object, low: int, high: int | None = None) -> int:
     """A whole number within bounds. A whole float such as 1e6 counts."""
-    whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not whole or isinstance(value, bool):
-        raise TypeError(f"{name} must be an integer, not {value!r}")
-    number: int = int(value)  # type: ignore[call-overload]
+    number: Any = value
+    if type(number) is not int:
+        number = _scalar(value)
+        if not isinstance(number, Real) or isinstance(number, bool) or number % 1 != 0:
+            raise TypeError(f"{name} must be an integer, not {value!r}")
+        number = int(number)  # type: ignore[call-overload]
     if number < low or (high is not None and number > high):
         bounds = f"at least {low}" if high is None else f"between {low} and {high:,}"
         raise ValueError(f"{name} must be {bounds}, not {number}")
-    return number
+    return number  # type: ignore[no-any-return]
 
 
 def check_real(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    value = _scalar(value)
     if not isinstance(value, Real) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number, not {value!r}")
     number = float(value)

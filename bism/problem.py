@@ -1,6 +1,6 @@
 """A function together with its size, its direction and the value to stop at."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -14,10 +14,15 @@ Function: TypeAlias = Callable[[Any], Any]
 
 def direction_signs(name: str, direction: Direction | Sequence[Direction]) -> list[float]:
     """For each direction, the factor that makes larger values better."""
-    several = isinstance(direction, Sequence) and not isinstance(direction, str) and direction
+    several = isinstance(direction, Collection) and not isinstance(direction, str | Set)
     signs = {"maximize": 1.0, "minimize": -1.0}
-    given: Sequence[Any] = direction if several else [direction]
+    given: Sequence[Any] = direction if several and len(direction) else [direction]
     return [signs[check_choice(name, each, signs)] for each in given]
+
+
+def same_directions(these: Sequence[object], those: Sequence[object]) -> bool:
+    """One direction stands for all the objectives."""
+    return set(these) == set(those) if 1 in (len(these), len(those)) else these == those
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from bism.engine.optimizer import Optimizer
 from bism.engine.settings import Options
-from bism.problem import Direction
+from bism.problem import Direction, direction_signs
 from bism.strings import Floats
 from mohboa.result import Result
 
@@ -28,7 +28,7 @@ class MultiObjective(Optimizer[Result]):
         given = directions if direction is None else direction
         if given is None or (direction is not None and directions is not None):
             raise TypeError("give either directions, one per objective, or one direction for all")
-        if isinstance(given, Sequence) and len(given) < 2:
+        if not isinstance(given, str) and len(direction_signs("directions", given)) < 2:
             raise ValueError(f"directions must name at least two objectives, not {given!r}")
         super().__init__(n_bits, direction=given, **options)
 

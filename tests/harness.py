@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pytest
 
 import bism
 import mohboa
@@ -59,6 +60,9 @@ PAPERS = {
     "mohboa-paper": Method(mohboa, "mohboa", "MOHBOA", {"population_size": 60, "n_clusters": 2}),
 }
 ALL = DEFAULTS | PAPERS
+
+every_method = pytest.mark.parametrize("method", ALL.values(), ids=ALL)
+every_default = pytest.mark.parametrize("method", DEFAULTS.values(), ids=DEFAULTS)
 
 
 def traps(strings):

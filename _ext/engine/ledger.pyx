@@ -1,13 +1,25 @@
 """Gives strings out, takes their values back, counts, and says when to stop."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.stdint cimport uint8_t
 
-from bism._ext.bits cimport word
+from bism._ext.bits cimport pack_row
 from bism._ext.engine.standings cimport Standings
-from bism._ext.engine.trial cimport MIGRANT, strings_of, trials_from
+from bism._ext.engine.trial cimport MIGRANT, new_trial, strings_of, trials_from
 from bism._ext.interrupt cimport poll
 from bism._ext.vector cimport Vector, real_vector
+
+import numpy as np
+
+from bism.strings import pack_strings
+
+cdef enum:
+    SOUND_PER_STAKED = 8  # evaluations since a call raised, for each string in the next call
+
+cdef object ndarray = np.ndarray
+cdef object BOOL = np.dtype(np.bool_)
 
 
 @cython.final
@@ -77,6 +89,8 @@ cdef class Ledger:
             if steps % 32 == 0 or self.sequence.serial - serial > 32 or self.sequence.search.busy:
                 serial = self.sequence.serial
                 poll()
+                if self.meanwhile is not None:
+                    self.meanwhile()
         return 0
 
     cpdef Py_ssize_t available(self, Py_ssize_t most) except -1:
@@ -85,14 +99,17 @@ cdef class Ledger:
         self.prepare(most)
         return 0 if self.must_stop() else min(most, len(self.sequence.ready))
 
-    @property
     def patience_left(self):
         """How many more can go out without passing the point where a serial run would stall."""
         cdef Standings standings = self.sequence.standings
-        if standings.leaders is not None:  # noisy values are judged late in a serial run too
-            return PY_SSIZE_T_MAX
-        spent = max(0, self.evaluations + self.n_out - standings.improved_at)
-        return max(self.patience - spent, 0 if self.n_out else 1)
+        cdef Py_ssize_t given = self.evaluations + self.n_out
+        if standings.leaders is not None and given - standings.improved_at >= self.patience:
+            self.prepare(PY_SSIZE_T_MAX)  # noisy values are judged only as the search takes them
+        return max(self.patience - max(0, given - standings.improved_at), 0 if self.n_out else 1)
+
+    def safe_call_size(self):
+        """How many strings to stake on a vectorized call, if an exception fails them all."""
+        return max(1, (self.evaluations - self.skipped_at) // SOUND_PER_STAKED)
 
     cpdef list take(self, Py_ssize_t most):
         """The next trials, at most `most`. Each must be settled or released."""
@@ -151,6 +168,12 @@ cdef class Ledger:
             answer = answers[row]
             self.record(trials[row], answer.reals, answer.size)
 
+    def skip(self, list trials not None, str error):
+        """Fails the trials of a call that raised, or whose worker was lost."""
+        for trial in trials:
+            self.record(trial, NULL, 0)
+        self.skipped, self.skipped_at = error, self.evaluations
+
     def ask(self, Py_ssize_t most, bint wait):
         cdef list trials = self.take(most)
         cdef Trial trial
@@ -174,20 +197,52 @@ cdef class Ledger:
     def withdraw(self):
         """Takes back all that `ask` gave out."""
         trials = [trial for waiting in self.asked.values() for trial in waiting]
+        if self.sequence.cache is None:  # nothing else knows of the variations, so they can go
+            kept = [trial for trial in trials if (<Trial>trial).origin != MIGRANT]
+            self.n_out -= len(trials) - len(kept)
+            self.sequence.n_awaited -= len(trials) - len(kept)
+            trials = kept
         self.release(sorted(trials, key=serial_of))
         self.asked = {}
 
-    def tell(self, const word[:, ::1] strings, values):
+    cdef list told_trials(self, object strings):
+        cdef Py_buffer view
+        cdef Trial trial
+        if type(strings) is ndarray and strings.dtype is BOOL:  # one string is the costly case
+            PyObject_GetBuffer(strings, &view, PyBUF_RECORDS_RO)
+            try:
+                if (
+                    0 < view.ndim <= 2 and view.len == view.shape[view.ndim - 1] == self.n_bits
+                    and view.strides[view.ndim - 1] == 1
+                ):
+                    trial = new_trial(NULL, self.n_bits)
+                    if pack_row(<uint8_t*>view.buf, self.n_bits, trial.bits):
+                        return [trial]
+            finally:
+                PyBuffer_Release(&view)
+        return trials_from(pack_strings(strings, "strings", self.n_bits), self.n_bits)
+
+    cdef int screen_unasked(self, list told) except -1:
+        unasked, times = [], {}
+        for trial in told:
+            packed = trial.packed
+            times[packed] = times.get(packed, 0) + 1
+            if times[packed] > len(self.asked.get(packed, ())):
+                unasked.append(trial)
+        return self.sequence.screen.run(unasked, self.n_bits, self.sequence.outputs)
+
+    def tell(self, strings, values):
         """Changes nothing if a value is refused or the constraints raise."""
         cdef Sequence sequence = self.sequence
-        cdef list waiting, told = trials_from(strings, self.n_bits)
+        cdef list waiting, told = self.told_trials(strings)
+        if len(told) == 1 and (strings.ndim if type(strings) is ndarray else np.ndim(strings)) == 1:
+            values = [values]
         cdef list answers = sequence.outputs.read_many(values, len(told))
         cdef Py_ssize_t row
         cdef Vector answer
         cdef Trial trial, known
         if sequence.screen is not None:
-            unasked = [trial for trial in told if trial.packed not in self.asked]
-            sequence.screen.run(unasked, self.n_bits, sequence.outputs)
+            self.screen_unasked(told)
         for row in range(len(told)):
             trial, answer = told[row], answers[row]
             packed = trial.packed

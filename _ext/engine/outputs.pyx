@@ -5,6 +5,7 @@ An empty one is a failed evaluation.
 """
 
 cimport cython
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, isnan
 from libc.string cimport memcpy
 
@@ -19,6 +20,9 @@ cdef enum:
     MOST_CONSTRAINTS = 8  # more are kept as one: minus their total violation
 
 cdef tuple NUMBERS = (float, int, np.integer, np.floating)
+cdef tuple FLAGS = (bool, np.bool_)
+cdef object ndarray = np.ndarray
+cdef object FLOAT = np.dtype(np.float64)
 
 
 @cython.final
@@ -51,15 +55,16 @@ cdef class Outputs:
     cdef list read_many(self, object values, Py_ssize_t count):
         """One answer for each of `count` strings."""
         cdef Py_ssize_t row
-        if isinstance(values, list) and len(values) == count:
+        if type(values) is ndarray and count == 1 and values.shape[:1] == (1,):
+            return [self.read(values[0])]
+        if is_sequence(values) and len(values) == count:
             return [self.read(value) for value in values]
         if isinstance(values, Constrained):
             objectives = table(values[0], count, "the function")
             constraints = table(values[1], count, "Constrained.constraints")
-            self.expect_costly(constraints.shape[1])
+            if count:
+                self.expect_costly(constraints.shape[1])
             whole = np.concatenate((objectives, constraints), axis=1)
-        elif isinstance(values, tuple) and len(values) == count:
-            return [self.read(value) for value in values]
         else:
             whole = objectives = table(values, count, "the function")
         if not count or (self.several and objectives.shape[1] == 1 and np.isnan(objectives).all()):
@@ -166,16 +171,27 @@ cdef Vector vector_of(const double* values, Py_ssize_t size):
 cdef Vector numbers(object value, str source):
     """A number or a flat sequence of them."""
     cdef Vector vector = real_vector()
-    cdef const double[::1] flat
+    cdef Py_buffer view
     if isinstance(value, float):
         vector.push_real(value)
         return vector
     for item in value if isinstance(value, (tuple, list)) else (value,):
         if not isinstance(item, NUMBERS) or isinstance(item, bool):
             flat = floats(value, source).ravel()
-            return vector_of(&flat[0], flat.shape[0])
+            PyObject_GetBuffer(flat, &view, PyBUF_RECORDS_RO)
+            try:
+                return vector_of(<double*>view.buf, view.len // 8)
+            finally:
+                PyBuffer_Release(&view)
         vector.push_real(item)
     return vector
+
+
+cdef bint is_sequence(object values) except -1:
+    """Of Python objects, each of which may be anything that the function returns."""
+    if isinstance(values, (list, tuple)):
+        return not isinstance(values, Constrained)
+    return getattr(values, "dtype", FLOAT) == object and values.ndim == 1
 
 
 cdef object table(object values, Py_ssize_t count, str source):
@@ -185,13 +201,20 @@ cdef object table(object values, Py_ssize_t count, str source):
         return array
     if array.ndim < 2 and (count == 1 or array.shape == (count,)):
         return array.reshape(count, -1 if count == 1 else 1)
+    hint = "; np.column_stack makes rows of columns" if array.shape[1:] == (count,) else ""
     raise ValueError(
         f"the values from {source} must have one entry or row for each of the {count} strings, "
-        f"but have shape {array.shape}"
+        f"but have shape {array.shape}{hint}"
     )
 
 
 cdef object floats(object values, str source):
+    if type(values) is ndarray and values.dtype is FLOAT and values.flags.c_contiguous:
+        return values
+    if isinstance(values, (list, tuple)):
+        for item in values:  # beside a number, numpy would make a number of a bool
+            if isinstance(item, FLAGS):
+                floats(item, source)
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -203,7 +226,7 @@ cdef object floats(object values, str source):
                 f"{source} must give numbers that are >= 0 when feasible, such as limit - load, "
                 "not a bool: False would count as feasible"
             )
-        if not isinstance(values, bool):
+        if not all([type(item) is bool for item in (values if is_sequence(values) else [values])]):
             raise TypeError(
                 "the function returned a numpy bool, as `x @ x` does on bool strings; "
                 "pass dtype=int or dtype=float to get strings of numbers"
@@ -212,4 +235,4 @@ cdef object floats(object values, str source):
         kind == "O" and all([hasattr(item, "__float__") for item in array.flat])
     ):
         raise TypeError(f"the values from {source} must be real numbers, not {values!r:.80}")
-    return array.astype(np.float64, order="C", copy=False)
+    return array.astype(FLOAT, order="C", copy=False)

@@ -82,7 +82,8 @@ cdef class Replay:
             if not 0 < self.n_objectives <= len(row) - OUTPUTS:
                 raise ValueError("the checkpoint is damaged: its columns of values are missing")
             for value in row[OUTPUTS:]:
-                self.answer.push_real(value)
+                if value is not None:  # a plain value among `Constrained` ones
+                    self.answer.push_real(value)
         return 0
 
     cdef int adopt(self, tuple row) except -1:

@@ -47,7 +47,7 @@ cdef class Sequence:
         if not self.queue:
             return False
         cdef Trial oldest = self.queue[0]
-        if not oldest.done and oldest.original is None:
+        if not (oldest.done if oldest.original is None else oldest.original.done):
             return False
         self.queue.popleft()
         self.retire(oldest)

@@ -1,7 +1,6 @@
 """Evaluates in the calling thread."""
 
 cimport cython
-from libc.math cimport NAN
 
 from bism._ext.engine.ledger cimport Ledger
 from bism._ext.engine.trial cimport Trial, strings_of
@@ -11,11 +10,14 @@ from bism._ext.vector cimport Vector, real_vector
 
 from time import perf_counter
 
+from bism._ext.interrupt import deadline, untimed
+
 cdef enum:
     BATCH_STRINGS = 256
     BATCH_BYTES = 1 << 24  # of a vectorized function's argument
 
 cdef double SLICE_SECONDS = 0.02
+cdef object SKIPPED = object()
 
 
 @cython.final
@@ -27,7 +29,7 @@ cdef class Serial:
 
     cdef Ledger ledger
     cdef object function, tick, save
-    cdef bint vectorized, skip_errors, by_batch
+    cdef bint vectorized, skip_errors, by_batch, timed
     cdef double next_tick
 
     def __init__(self, Ledger ledger, function, bint vectorized, bint skip_errors, bint by_batch,
@@ -38,13 +40,17 @@ cdef class Serial:
     def step(self):
         cdef Ledger ledger = self.ledger
         cdef double pause_at = perf_counter() + SLICE_SECONDS
-        cdef Py_ssize_t most = BATCH_BYTES // ledger.n_bits
+        cdef Py_ssize_t size, most = BATCH_BYTES // ledger.n_bits
         cdef bint compiled = isinstance(self.function, Objective)
         cdef list trials
+        self.timed = deadline.get() is not None
         while True:
-            trials = ledger.take(
-                min(most, ledger.patience_left if self.vectorized else BATCH_STRINGS)
-            )
+            size = min(most, ledger.patience_left())
+            if not self.vectorized:
+                size = min(size, BATCH_STRINGS)
+            elif self.skip_errors and not compiled:
+                size = min(size, ledger.safe_call_size())
+            trials = ledger.take(size)
             if not trials:
                 return
             try:
@@ -61,6 +67,9 @@ cdef class Serial:
             if self.by_batch or perf_counter() >= pause_at:
                 return
 
+    def beside(self, callback, result):
+        return untimed(callback, result)
+
     def finish(self, error):
         """Nothing is ever under way between steps."""
 
@@ -73,7 +82,9 @@ cdef class Serial:
                 break
             poll()
             try:
-                self.ledger.settle(trial, self.call(strings[row], NAN))
+                value = self.call(strings[row], trials, row, 1)
+                if value is not SKIPPED:
+                    self.ledger.settle(trial, value)
             except Exception as error:
                 error.add_note(f"while evaluating the string {trial}")
                 raise
@@ -89,20 +100,22 @@ cdef class Serial:
         poll()
         strings = strings_of(trials, self.ledger.n_bits, self.ledger.dtype)
         try:
-            failures = [NAN] * len(trials) if self.skip_errors else None
-            self.ledger.settle_many(trials, self.call(strings, failures))
+            values = self.call(strings, trials, 0, len(trials))
+            if values is not SKIPPED:
+                self.ledger.settle_many(trials, values)
         except Exception as error:
             error.add_note(f"while evaluating {len(trials)} strings, from the string {trials[0]}")
             raise
         return 0
 
-    cdef object call(self, argument, failure):
+    cdef object call(self, argument, list trials, Py_ssize_t first, Py_ssize_t count):
         try:
-            return self.function(argument)
-        except Exception:
+            return untimed(self.function, argument) if self.timed else self.function(argument)
+        except Exception as error:
             if not self.skip_errors:
                 raise
-            return failure
+            self.ledger.skip(trials[first:first + count], repr(error))
+            return SKIPPED
 
     cdef int run_compiled(self, list trials, Objective objective) except -1:
         cdef Vector answer = real_vector(objective.n_objectives + objective.n_constraints)

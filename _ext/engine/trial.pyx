@@ -1,6 +1,7 @@
 """One proposed string, with what became known of it."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
@@ -109,12 +110,14 @@ cdef list trials_from(const word[:, ::1] strings, Py_ssize_t n_bits):
 cpdef object strings_of(list trials, Py_ssize_t n_bits, object dtype):
     """A new (k, n_bits) array of the trials' strings."""
     strings = empty((len(trials), n_bits), BOOL)
-    cdef uint8_t[:, ::1] bits = strings
-    cdef Py_ssize_t row = 0
+    cdef Py_buffer view  # a typed memoryview would cost more than a short string's bits
+    PyObject_GetBuffer(strings, &view, PyBUF_WRITABLE)
+    cdef uint8_t* bits = <uint8_t*>view.buf
+    PyBuffer_Release(&view)
     cdef Trial trial
     for trial in trials:
-        unpack_row(trial.bits, min(n_bits, trial.n_bits), &bits[row, 0])
-        row += 1
+        unpack_row(trial.bits, min(n_bits, trial.n_bits), bits)
+        bits += n_bits
     return strings if dtype is BOOL else strings.astype(dtype)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from bism.engine.saving import _encoded
+from bism.engine.saving import strict_json
 from bism.extras import needs_extra
 
 
@@ -48,7 +48,7 @@ def say(args: Namespace, text: str) -> None:
 
 def show(args: Namespace, fields: dict[str, Any], lines: Iterable[str]) -> None:
     """Prints the fields under --json, else the lines. JSON has no infinity, so that is a string."""
-    say(args, json.dumps(_encoded(fields)) if args.json else "\n".join(lines))
+    say(args, json.dumps(strict_json(fields)) if args.json else "\n".join(lines))
 
 
 def bit_string(bits: Any) -> str:

@@ -20,7 +20,7 @@ from bism.engine.driver import drive
 from bism.engine.journal import N_FIXED_COLUMNS, Journal
 from bism.engine.settings import Options
 from bism.engine.workers.capacity import default_batch_size
-from bism.problem import Function
+from bism.problem import Function, same_directions
 from bism.seeds import random_from, resolve_seed
 
 if TYPE_CHECKING:
@@ -125,8 +125,8 @@ def _describe(
 def _compare(description: dict[str, Any], journal: Journal, verify: bool) -> None:
     for name, value in description.items():
         stored = journal.settings.get(name, value)
-        if name == "direction" and 1 in (len(stored), len(value)) and set(stored) == set(value):
-            continue  # one direction stands for all the objectives
+        if name == "direction" and same_directions(stored, value):
+            continue
         essential = name in ("n_bits", "direction")
         if stored != value and (essential or verify):
             raise ValueError(
@@ -153,7 +153,7 @@ def _check_function(
     ledger.max_evaluations, ledger.unsaved = len(samples), []
     drive(ledger, function, settings | {"callback": None, "progress": False}, lambda: None)
 
-    stored = [list(row[N_FIXED_COLUMNS:]) for row in samples]
+    stored = [[value for value in row[N_FIXED_COLUMNS:] if value is not None] for row in samples]
     largest = max(abs(value) for values in stored for value in values)
     fresh = {row[2]: row[N_FIXED_COLUMNS:] for row in unsaved_rows(ledger)}
     for index, values in sorted(fresh.items()):

@@ -1,9 +1,9 @@
 """The loop of one call to `run`: evaluate, report, stop."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from time import perf_counter
-from typing import Protocol
+from typing import Any, Protocol
 
 from bism._ext.engine.ledger import Ledger
 from bism._ext.engine.serial import Serial
@@ -12,10 +12,15 @@ from bism.engine.result import BaseResult, StopReason
 from bism.engine.settings import Options
 from bism.problem import Function
 
+FIRST_VALUE_SECONDS = 0.7  # past `max_seconds`, for a run that would otherwise have no result
+
 
 class Evaluator(Protocol):
     def step(self) -> None:
         """Takes trials from the ledger and settles some. It never waits for long."""
+
+    def beside(self, callback: Callable[[Any], object], result: Any) -> object:
+        """Calls the user's callback, while any evaluations under way go on."""
 
     def finish(self, error: BaseException | None) -> None:
         """Settles or releases every trial that it still holds. `error` ended the run."""
@@ -43,8 +48,7 @@ def drive(
             tick = stack.enter_context(closing(ProgressBar(ledger, options, result))).update
         evaluator = _evaluator(ledger, function, options, tick, save)
         stack.push(lambda _, error, __: evaluator.finish(error))
-        if limit is not None:
-            stack.callback(deadline.reset, deadline.set(limit))
+        stack.callback(deadline.reset, deadline.set(limit))
         try:
             while (stop := ledger.stop_reason) is None:
                 before = ledger.evaluations
@@ -53,13 +57,27 @@ def drive(
                     tick()
                 if callback is not None and ledger.evaluations > before:
                     so_far = result()
-                    if so_far is not None and callback(so_far):
+                    if so_far is not None and evaluator.beside(callback, so_far):
                         break
                 poll()
             reason = stop or reason
         except OutOfTime:
             reason = "max_seconds"
+            if not ledger.evaluations:
+                _get_first_value(ledger, evaluator)
     return ledger.stop_reason or reason
+
+
+def _get_first_value(ledger: Ledger, evaluator: Evaluator) -> None:
+    deadline.set(perf_counter() + FIRST_VALUE_SECONDS)
+    budget, ledger.max_evaluations = ledger.max_evaluations, 1
+    try:
+        with suppress(OutOfTime):
+            while ledger.stop_reason is None:
+                evaluator.step()
+                poll()
+    finally:
+        ledger.max_evaluations = budget
 
 
 def _evaluator(
@@ -93,4 +111,4 @@ def _evaluator(
         from bism.engine.workers.cluster import Cluster
 
         pool = Cluster(job, executor)
-    return Parallel(ledger, job, pool, save or (lambda: None))
+    return Parallel(ledger, job, pool, save)

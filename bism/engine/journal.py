@@ -105,7 +105,8 @@ class Journal:
         names = self._output_names(self._width, self.n_objectives)
         # SQLite limits the depth of an expression, and there may be a thousand objectives.
         values, constraints = names[: min(self.n_objectives, 32)], names[self.n_objectives :]
-        best = [" + ".join(f"min(0, {name})" for name in constraints) + " DESC"] * bool(constraints)
+        slack = " + ".join(f"min(0, ifnull({name}, 0))" for name in constraints)
+        best = [f"{slack} DESC"] if constraints else []
         for name, sign in zip(values, signs * len(values), strict=False):
             best.append(f"{name} {'DESC' if sign > 0 else 'ASC'}")
         rows: list[tuple[Any, ...]] = []
@@ -174,7 +175,9 @@ class Journal:
         self._prepare()
 
     def _connect(self, mode: str) -> sqlite3.Connection:
-        return sqlite3.connect(f"{self._path.as_uri()}?mode={mode}", uri=True, isolation_level=None)
+        address = f"{self._path.as_uri()}?mode={mode}"
+        # During a callback, another thread writes in place of the run's own.
+        return sqlite3.connect(address, uri=True, isolation_level=None, check_same_thread=False)
 
     def _beside(self, suffix: str) -> Path:
         return Path(f"{self._path}-{suffix}")

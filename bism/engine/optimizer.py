@@ -23,13 +23,14 @@ from bism.engine.driver import drive
 from bism.engine.result import BaseResult, Result, StopReason, Terms
 from bism.engine.settings import DEFAULTS, LASTING, STEERING, Options, check_together, checked
 from bism.measuring import ModelBuild
-from bism.problem import Direction, Function, Problem, direction_signs
+from bism.problem import Direction, Function, Problem, direction_signs, same_directions
 from bism.seeds import random_from, resolve_seed
 from bism.strings import Floats, pack_strings
 
 CACHE_BYTES = 128 * 2**20
 KEPT_MODEL_BUILDS = 10_000
 TARGET_PATIENCE_FACTOR = 10
+LAST_RESULT_NOTE = "bism.last_result() gives the run so far"
 
 ResultType = TypeVar("ResultType", bound=BaseResult)
 
@@ -70,6 +71,7 @@ class Optimizer(ABC, Generic[ResultType]):
         self._builds: deque[ModelBuild] = deque(maxlen=KEPT_MODEL_BUILDS)
         self._stop_reason: StopReason | None = None
         self._seconds = 0.0
+        self._running = False
         self._clock: float | None = None  # the last reading, while a run or ask/tell is under way
 
     @abstractmethod
@@ -94,10 +96,12 @@ class Optimizer(ABC, Generic[ResultType]):
         `wait=False`, variations of the best strings make up the number while it waits.
         """
         most = sys.maxsize if n is None else check_int("n", n, 0)
+        if self._running:
+            raise RuntimeError("ask cannot be called during this optimizer's own run")
         ledger = self._resume_asking()
         if self._stop_reason is not None:
             most = 0
-        if check_flag("wait", wait) or n is not None:
+        if wait is True or check_flag("wait", wait) or n is not None:
             return ledger.ask(most, wait)
         strings = ledger.ask(most, True)
         return strings if len(strings) else ledger.ask(min(1, most), False)
@@ -108,9 +112,7 @@ class Optimizer(ABC, Generic[ResultType]):
         Other strings join as migrants. `values` has one entry per string, and may be or hold
         `Constrained`. NaN is a failed evaluation.
         """
-        packed = pack_strings(strings, "strings", self.n_bits)
-        single = len(packed) == 1 and np.ndim(strings) == 1
-        self._resume_asking().tell(packed, [values] if single else values)
+        self._resume_asking().tell(strings, values)
 
     @property
     def finished(self) -> bool:
@@ -128,16 +130,21 @@ class Optimizer(ABC, Generic[ResultType]):
         result = self._result_or_none()
         if result is not None:
             return result
-        if self._ledger is None or not self._ledger.evaluations + self._ledger.migrants:
-            raise RuntimeError("there is no result yet: no string has been evaluated")
+        ledger = self._ledger
+        if ledger is None or not (count := ledger.evaluations + ledger.migrants):
+            when = " within max_seconds" if self._stop_reason == "max_seconds" else ""
+            raise RuntimeError(f"there is no result yet: no string has been evaluated{when}")
+        skipped = f", or raised under on_error='skip', last {ledger.skipped}"
         raise RuntimeError(
-            f"there is no result: all {self._ledger.evaluations:,} evaluations failed "
-            "(the function returned NaN, or raised under on_error='skip')"
+            f"there is no result: all {count:,} evaluations failed "
+            f"(the function returned NaN{skipped if ledger.skipped else ''})"
         )
 
     def run(self, function: Function, **options: Unpack[Options]) -> ResultType:
         """Evaluates with `function` until a limit stops it. A later call carries on from there."""
         check_callable("function", function)
+        if self._running:
+            raise RuntimeError("run cannot be called during this optimizer's own run")
         if isinstance(function, Problem):
             options = self._options_of(function) | options
             function = function.function
@@ -157,12 +164,15 @@ class Optimizer(ABC, Generic[ResultType]):
         self._stop_reason, self._clock = None, perf_counter()
         _last_run.run = self
         try:
+            self._running = True
             self._stop_reason = drive(ledger, function, settings, self._result_or_none, save)
         except BaseException as error:
             self._stop_reason = "interrupted"
-            error.add_note("bism.last_result() gives the run so far")
+            if LAST_RESULT_NOTE not in getattr(error, "__notes__", ()):  # from a run within this
+                error.add_note(LAST_RESULT_NOTE)
             raise
         finally:
+            self._running = False
             self._read_clock()
             self._clock = None
             # The result alone is kept, so that the cache can be freed.
@@ -184,8 +194,8 @@ class Optimizer(ABC, Generic[ResultType]):
         options: Options = {"vectorized": problem.vectorized}
         if problem.constraints is not None:
             options["constraints"] = problem.constraints
-        same_way = set(direction_signs("direction", problem.direction)) == set(self._signs)
-        if same_way and self._options["target"] is None:
+        signs = direction_signs("direction", problem.direction)
+        if same_directions(signs, self._signs) and self._options["target"] is None:
             options["target"] = problem.target
         return options
 
@@ -245,7 +255,7 @@ class Optimizer(ABC, Generic[ResultType]):
             self._stop_reason, self._clock = None, perf_counter()
         self._read_clock()
         limit = self._options["max_seconds"]
-        if limit is not None and self._seconds >= limit:
+        if limit is not None and self._seconds >= limit and not self._running:
             self._stop_reason = self._stop_reason or self._ledger.stop_reason or "max_seconds"
         return self._ledger
 
@@ -266,7 +276,7 @@ class Optimizer(ABC, Generic[ResultType]):
         if not values[0]:  # a rejected string, which the function never saw
             values = errors = [[np.nan] * max(1, ledger.sequence.outputs.n_objectives)]
             samples = []
-        if getattr(_last_run, "run", None) is self:
+        if self._running:
             self._read_clock()
         sign = 1 if self._several else self._signs[0]
         return self._make_result(
@@ -299,7 +309,8 @@ class Optimizer(ABC, Generic[ResultType]):
 
     def __getstate__(self) -> dict[str, Any]:
         # Clock readings and executors mean nothing in another process.
-        return self.__dict__ | {"_clock": None, "_options": self._options | {"executor": None}}
+        options = self._options | {"executor": None}
+        return self.__dict__ | {"_clock": None, "_running": False, "_options": options}
 
 
 class SingleObjective(Optimizer[Result]):

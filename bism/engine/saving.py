@@ -11,7 +11,7 @@ _NOT_FINITE = ("Infinity", "-Infinity", "NaN")
 
 
 def write_result(path: str | os.PathLike[str], kind: str, fields: dict[str, Any]) -> None:
-    document = {"format": kind, "version": FORMAT_VERSION} | _encoded(fields)
+    document = {"format": kind, "version": FORMAT_VERSION} | strict_json(fields)
     Path(path).write_text(json.dumps(document, allow_nan=False) + "\n", "utf-8")
 
 
@@ -29,11 +29,12 @@ def read_result(path: str | os.PathLike[str], kind: str) -> dict[str, Any]:
     return {name: _decoded(value) for name, value in document.items()}
 
 
-def _encoded(value: Any) -> Any:
+def strict_json(value: Any) -> Any:
+    """The same lists and dicts, with strings for the floats that JSON lacks."""
     if isinstance(value, dict):
-        return {name: _encoded(item) for name, item in value.items()}
+        return {name: strict_json(item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_encoded(item) for item in value]
+        return [strict_json(item) for item in value]
     return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 

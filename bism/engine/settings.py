@@ -1,6 +1,7 @@
 """The keywords that every method shares."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Any, Literal, TypedDict
 
@@ -53,8 +54,8 @@ STEERING = ("seed", "initial", "noisy", "batch_size")
 LASTING = (*STEERING, "constraints", "vectorized", "dtype", "n_threads")
 
 _WHOLE_RANGES = {
-    "max_evaluations": (1, 2**62),
-    "patience": (1, 2**62),
+    "max_evaluations": (1, sys.maxsize),
+    "patience": (1, sys.maxsize),
     "workers": (1, 4096),
     "batch_size": (1, 65_536),
     "n_threads": (1, 4096),

@@ -195,7 +195,8 @@ def _read_npy(path: str) -> Table:
         with np.errstate(over="raise"), warnings.catch_warnings(action="ignore"):
             values = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, TypeError, ArithmeticError, SyntaxError, tokenize.TokenError) as error:
-        raise ValueError(f"{path}: cut off, or no .npy file of numbers: {error}") from None
+        cause = str(error).partition("\n")[0][:200]
+        raise ValueError(f"{path}: cut off, or no .npy file of numbers: {cause}") from None
     if values.dtype.kind not in "biuf" or values.ndim != 2 or not values.size:
         found = f"{values.dtype} of shape {values.shape}"
         raise ValueError(f"{path}: expected rows and columns of 0s and 1s, but found {found}")

@@ -10,13 +10,10 @@ import time
 
 import numpy as np
 import pytest
+from harness import Recorder, every_default, every_method, rugged, traps
 
 import bism
 import bism.engine.optimizer
-from harness import ALL, DEFAULTS, Recorder, rugged, traps
-
-every_method = pytest.mark.parametrize("method", ALL.values(), ids=ALL)
-every_default = pytest.mark.parametrize("method", DEFAULTS.values(), ids=DEFAULTS)
 
 
 @every_method

@@ -9,3 +9,4 @@ cdef class Screen:
     cdef bint vectorized
 
     cdef int run(self, list trials, Py_ssize_t n_bits, Outputs outputs) except -1
+    cdef int run_batch(self, list trials, Py_ssize_t n_bits, Outputs outputs) except -1

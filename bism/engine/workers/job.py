@@ -41,6 +41,12 @@ def _rebuild_raised(pickled: bytes, summary: str, lines: list[str]) -> Raised:
     return Raised(error)
 
 
+class Skipped(NamedTuple):
+    """In place of the value of a call that raised under on_error="skip"."""
+
+    error: str
+
+
 class Report(NamedTuple):
     """News of a chunk: the values of its next calls and, with `seconds`, that it has ended."""
 
@@ -103,10 +109,10 @@ class Job:
         """The value is copied, because the function may reuse the array that it returned."""
         try:
             value = self.function(argument)
-        except Exception:
+        except Exception as error:
             if not self.skip_errors:
                 raise
-            return [np.nan] * len(argument) if self.vectorized else np.nan
+            return Skipped(repr(error))
         return deepcopy(value) if self.vectorized else plain(value)
 
 

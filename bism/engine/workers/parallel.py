@@ -1,18 +1,23 @@
 """The evaluator that deals strings out in chunks to a pool, whichever kind it is."""
 
 import math
+import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from time import perf_counter
+from typing import Any
 
 from bism._ext.engine.ledger import Ledger
 from bism._ext.engine.trial import Trial
-from bism.engine.workers.job import Job, Report
+from bism._ext.interrupt import untimed
+from bism.engine.workers.job import Job, Report, Skipped
 from bism.engine.workers.signals import HeldInterrupt
 
 WAIT_SECONDS = 0.05
+SAVE_SECONDS = 0.02  # between looks for values to save, while the run's thread has other work
 INTERRUPT_GRACE_SECONDS = 0.4
 QUICK_SECONDS = 0.05  # evaluations below this are worth queueing ahead of a free worker
 LEAST_CHUNK_SHARE = 0.05  # of a full chunk's work; less is not split up to occupy more workers
@@ -37,6 +42,7 @@ class Pool(ABC):
     capacity: int  # chunks that it works on at once
     chunk_seconds: float  # of work, enough to hide the cost of sending it
     queues = False  # it takes chunks beyond its capacity
+    streams = False  # it reports each value at once, not only at the end of a chunk
     names_culprits = True  # a lost call is surely the one at fault
 
     @property
@@ -60,23 +66,53 @@ class Pool(ABC):
 
 
 class Parallel:
-    def __init__(self, ledger: Ledger, job: Job, pool: Pool, save: Callable[[], None]) -> None:
+    """With `save`, no finished value waits long: not for its chunk, the search or a callback."""
+
+    def __init__(
+        self, ledger: Ledger, job: Job, pool: Pool, save: Callable[[], None] | None
+    ) -> None:
         self._ledger, self._job, self._pool, self._save = ledger, job, pool, save
         self._out: dict[Chunk, None] = {}  # in the order sent
         self._suspects: deque[Trial] = deque()  # lost with others, and to be tried alone
         self._seconds_each = math.inf
         self._latest = -1  # the serial of the latest proposal that has its value
         self._error: BaseException | None = None
+        self._collected_at = 0.0
 
     def step(self) -> None:
         if not self._suspects:
-            self._deal()
+            self._ledger.meanwhile = None if self._save is None else self._catch_up
+            try:
+                self._deal()
+            finally:
+                self._ledger.meanwhile = None
         elif not self._out:
             self._send([self._suspects.popleft()], alone=True)
         if self._out:
             self._collect()
         if self._error is not None and self._ledger.stop_reason != "target":
             raise self._error
+
+    def beside(self, callback: Callable[[Any], object], result: Any) -> object:
+        if self._save is None or not self._out:
+            return untimed(callback, result)
+        returned = threading.Event()
+
+        def keep_up() -> None:
+            try:
+                while not returned.wait(SAVE_SECONDS):
+                    self._catch_up()
+            except BaseException as error:
+                self._error = self._error or error
+
+        helper = threading.Thread(target=keep_up, daemon=True)
+        try:
+            helper.start()
+            return untimed(callback, result)
+        finally:
+            returned.set()
+            with HeldInterrupt(), suppress(RuntimeError):  # Ctrl-C may have kept it from starting
+                helper.join()
 
     def finish(self, error: BaseException | None) -> None:
         """Waits for the evaluations under way, but only for a moment after Ctrl-C."""
@@ -111,14 +147,17 @@ class Parallel:
         slots = capacity
         if not self._job.vectorized:
             timely = int(self._pool.chunk_seconds / self._seconds_each)
-            size = max(1, min(size, timely, MOST_CHUNK_STRINGS))
+            most = MOST_CHUNK_STRINGS if self._pool.streams or self._save is None else 1
+            size = max(1, min(size, timely, most))
             slots *= 2 if self._pool.queues and self._seconds_each < QUICK_SECONDS else 1
+        elif self._job.skip_errors:
+            size = min(size, self._ledger.safe_call_size())
         if size > 1 and len(self._out) < slots:
             at_hand = self._ledger.available(size * capacity) + self._ledger.n_out
             worth_sending = int(LEAST_CHUNK_SHARE * self._pool.chunk_seconds / self._seconds_each)
             size = min(size, max(-(-at_hand // capacity), worth_sending))
-        while len(self._out) < slots and (
-            trials := self._ledger.take(min(size, self._ledger.patience_left))
+        while (len(self._out) < slots and self._error is None) and (
+            trials := self._ledger.take(min(size, self._ledger.patience_left()))
         ):
             self._send(trials)
 
@@ -128,10 +167,14 @@ class Parallel:
             self._pool.send(chunk)
             self._out[chunk] = None
 
-    def _collect(self) -> None:
+    def _catch_up(self) -> None:
+        if self._out and perf_counter() - self._collected_at >= SAVE_SECONDS:
+            self._collect(0)
+
+    def _collect(self, timeout: float = WAIT_SECONDS) -> None:
         with HeldInterrupt():
             try:
-                for chunk, report in self._pool.receive(WAIT_SECONDS):
+                for chunk, report in self._pool.receive(timeout):
                     try:
                         if chunk in self._out:
                             self._settle(chunk, report)
@@ -141,18 +184,14 @@ class Parallel:
             except BaseException:
                 self._out.clear()  # with a report missed, the next would go to the wrong string
                 raise
-            self._save()
+            self._collected_at = perf_counter()
+            if self._save is not None:
+                self._save()
 
     def _settle(self, chunk: Chunk, report: Report) -> None:
         trials = chunk.trials
         for value in report.values:
-            if self._job.vectorized:
-                self._ledger.settle_many(list(trials), value)
-                self._latest = max(self._latest, trials[-1].serial)
-                trials.clear()
-            else:
-                self._ledger.settle(trials[0], value)
-                self._latest = max(self._latest, trials.popleft().serial)
+            self._settle_call(trials, value)
         if report.seconds is None:
             return
         if report.raised is None:
@@ -163,12 +202,22 @@ class Parallel:
             self._suspects.extend(trials)
             trials.clear()
         elif report.lost and self._job.skip_errors:
-            for _ in range(len(trials) if self._job.vectorized else 1):
-                self._ledger.settle(trials.popleft(), math.nan)
+            self._settle_call(trials, Skipped(repr(report.raised.error)))
         else:
             self._blame(chunk, report.raised.error)
         self._ledger.release(list(trials))
         del self._out[chunk]
+
+    def _settle_call(self, trials: deque[Trial], value: Any) -> None:
+        called = list(trials) if self._job.vectorized else [trials[0]]
+        if isinstance(value, Skipped):
+            self._ledger.skip(called, value.error)
+        elif self._job.vectorized:
+            self._ledger.settle_many(called, value)
+        else:
+            self._ledger.settle(called[0], value)
+        for _ in called:
+            self._latest = max(self._latest, trials.popleft().serial)
 
     def _blame(self, chunk: Chunk, error: BaseException) -> None:
         if self._error is None:

@@ -9,17 +9,15 @@ import pickle
 import signal
 import socket
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker as standard_tracker
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from time import perf_counter
 from typing import Any
 
-from loky.backend import get_context, resource_tracker
+from loky.backend import get_context
 
 from bism.engine.workers.job import Job, Raised, Report, load_job
+from bism.engine.workers.lifetime import deaf_children, die_with_parent
 from bism.engine.workers.parallel import Chunk, Pool
 
 EXIT_SECONDS = 0.4  # for an idle worker to flush its output and run its exit handlers
@@ -28,6 +26,7 @@ LENGTH_BYTES = 4
 
 class Processes(Pool):
     chunk_seconds = 0.005
+    streams = True
 
     def __init__(self, job: Job, capacity: int, timeout: float | None) -> None:
         self.capacity = capacity
@@ -124,7 +123,7 @@ class _Worker:
         context = get_context("loky")
         self.line, far_line = socket.socketpair()
         far_lifeline, self._lifeline = context.Pipe(duplex=False)
-        with far_line, far_lifeline, _deaf_children():
+        with far_line, far_lifeline, deaf_children():
             self.process = context.Process(target=_serve, args=(far_line, far_lifeline))
             self.process.start()
 
@@ -170,22 +169,6 @@ class _Worker:
         self._lifeline.close()
 
 
-@contextmanager
-def _deaf_children() -> Iterator[None]:
-    """A child inherits the blocked signal, so one that is starting stays silent on Ctrl-C."""
-    if sys.platform == "win32":
-        yield
-        return
-    # Each of these unblocks it when it first starts.
-    standard_tracker.ensure_running()
-    resource_tracker.ensure_running()
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-
 def _serve(line: socket.socket, lifeline: Connection) -> None:
     """The life of a worker."""
 
@@ -193,7 +176,7 @@ def _serve(line: socket.socket, lifeline: Connection) -> None:
         data = pickle.dumps(message)
         line.sendall(len(data).to_bytes(LENGTH_BYTES) + data)
 
-    _die_with_parent(lifeline)
+    die_with_parent(lifeline)
     line.setblocking(True)
     with line.makefile("rb") as orders, suppress(EOFError, ConnectionError):
         say("started")
@@ -208,29 +191,3 @@ def _serve(line: socket.socket, lifeline: Connection) -> None:
                 if report.raised is not None and isinstance(report.raised.error, SystemExit):
                     raise report.raised.error
                 say(tuple(report))
-
-
-def _die_with_parent(lifeline: Connection) -> None:
-    """Leaves Ctrl-C to the parent, and follows it however it ends."""
-    parent = os.getppid()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if sys.platform != "win32":
-        os.setsid()
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    if sys.platform == "linux":
-        import fcntl
-
-        # The kernel itself kills the group when the pipe closes, even if the GIL is never let go.
-        fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
-        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
-        fcntl.fcntl(lifeline, fcntl.F_SETFL, fcntl.fcntl(lifeline, fcntl.F_GETFL) | os.O_ASYNC)
-
-    def watch() -> None:
-        # A fork of the parent keeps the pipe open.
-        while not wait([lifeline], 0.2) and os.getppid() == parent:
-            pass
-        if sys.platform != "win32":
-            os.killpg(0, signal.SIGKILL)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
