@@ -17,6 +17,7 @@ PACKAGE = options.Package(
         "selection": choice("of parents", "tournament", "truncation"),
         "replacement": choice("of parents by children", "spreading", "restricted", "elitist"),
         "scale_objectives": switch("give each objective the same range in k-means (default)"),
+        "extend_front": options.switch("push the ends of the front outward (default)"),
         **options.HBOA,
     },
 )

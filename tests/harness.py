@@ -4,26 +4,24 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
+from runs import METHODS, class_of, trap
 
 import bism
-import mohboa
 
 
 @dataclass(frozen=True)
 class Method:
     """With several objectives it repeats the one value, so the front is the best string."""
 
-    package: object
-    name: str
-    class_name: str
+    name: str  # one of METHODS
     paper: dict = field(default_factory=dict)
 
     @property
     def several(self):
-        return self.package is mohboa
+        return self.name.startswith("mohboa")
 
     def optimizer(self, n_bits, direction="maximize", **options):
-        build = getattr(self.package, self.class_name)
+        build = class_of(self.name)
         build = build.paper if self.paper else build
         return build(n_bits, direction=direction, **{"seed": 1, **self.paper, **options})
 
@@ -47,17 +45,11 @@ class Method:
         return result.x[0] if self.several else result.x
 
 
-DEFAULTS = {
-    "hybrid": Method(bism, "hybrid", "Hybrid"),
-    "bism": Method(bism, "bism", "BISM"),
-    "hboa": Method(bism, "hboa", "HBOA"),
-    "mo-hybrid": Method(mohboa, "hybrid", "Hybrid"),
-    "mohboa": Method(mohboa, "mohboa", "MOHBOA"),
-}
+DEFAULTS = {name: Method(name) for name in METHODS}
 PAPERS = {
-    "bism-paper": Method(bism, "bism", "BISM", {"population_size": 60}),
-    "hboa-paper": Method(bism, "hboa", "HBOA", {"population_size": 60}),
-    "mohboa-paper": Method(mohboa, "mohboa", "MOHBOA", {"population_size": 60, "n_clusters": 2}),
+    "bism.BISM.paper": Method("bism.BISM", {"population_size": 60}),
+    "bism.HBOA.paper": Method("bism.HBOA", {"population_size": 60}),
+    "mohboa.MOHBOA.paper": Method("mohboa.MOHBOA", {"population_size": 60, "n_clusters": 2}),
 }
 ALL = DEFAULTS | PAPERS
 
@@ -66,9 +58,7 @@ every_default = pytest.mark.parametrize("method", DEFAULTS.values(), ids=DEFAULT
 
 
 def traps(strings):
-    """Trap-4 on one string or many."""
-    ones = np.reshape(strings, (*np.shape(strings)[:-1], -1, 4)).sum(axis=-1)
-    return np.where(ones == 4, 4.0, 3.0 - ones).sum(axis=-1)
+    return trap(strings, 4) * 1.0
 
 
 def rugged(strings):

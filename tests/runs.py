@@ -15,9 +15,10 @@ N_BITS = 20
 METHODS = ["bism.Hybrid", "bism.BISM", "bism.HBOA", "mohboa.Hybrid", "mohboa.MOHBOA"]
 
 
-def trap(x):
-    ones = x.reshape(*x.shape[:-1], -1, 5).sum(axis=-1)
-    return np.where(ones == 5, 5, 4 - ones).sum(axis=-1)
+def trap(x, k=5):
+    """On one string or many."""
+    ones = np.reshape(x, (*np.shape(x)[:-1], -1, k)).sum(axis=-1)
+    return np.where(ones == k, k, k - 1 - ones).sum(axis=-1)
 
 
 def trap_and_inverse(x):

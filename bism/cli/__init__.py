@@ -19,6 +19,7 @@ PACKAGE = options.Package(
         "alpha": ALPHA,
         "acceptance": real("bism: the chance that a rank-space pick takes the best string left"),
         "keep_constant": switch("bism: let PAR see the columns that have converged"),
+        "mutants": real("bism: the share of children that are variations of the best string"),
         **options.HBOA,
     },
 )

@@ -112,6 +112,7 @@ HBOA: Options = {
     "rebuild_every": count("generations between builds of a network's structure"),
     "window": text("W", "of restricted replacement: narrow, wide or a number", type=window),
     "clamp": switch("keep probabilities within [1/bits, 1 - 1/bits]"),
+    "extra_penalty": real("added to the cost of each leaf of a network"),
     **NETWORK,
 }
 

@@ -44,13 +44,14 @@ def _check_clauses(body: Numbers, zeros: NDArray[np.intp], count: int | None) ->
 
 
 def _literals(body: Numbers, is_literal: NDArray[np.bool_], n_bits: int) -> NDArray[np.intc]:
-    values = body.values[is_literal]
-    if values.size and not -n_bits <= values.min() <= values.max() <= n_bits:
+    values = body.values.compress(is_literal)
+    with np.errstate(invalid="ignore"):
+        literals = values.astype(np.intc)
+    in_range = -n_bits <= literals.min(initial=0) and literals.max(initial=0) <= n_bits
+    if not (in_range and np.array_equal(literals, values)):
         body.refuse(is_literal & np.isinf(body.values), "a clause starts before the last one's 0")
         cause = f"literal {{}} is out of range: variables run from 1 to {n_bits:,}"
         body.refuse(is_literal & (np.abs(body.values) > n_bits), cause)
-    literals = values.astype(np.intc)
-    if not np.array_equal(literals, values):
         body.refuse(is_literal & (np.rint(body.values) != body.values), "literal {} is not whole")
     return literals
 
@@ -76,10 +77,11 @@ def read_cnf(text: Text) -> Problem:
     return Problem(function, function.n_bits, "maximize", target=count, name=text.name)
 
 
-def _closing_zeros(values: Floats) -> NDArray[np.intp]:
+def _closing_zeros(zeros: NDArray[np.intp]) -> NDArray[np.intp]:
     """A 0 right after a closing 0, or first of all, is a weight."""
-    zeros = np.flatnonzero(values == 0)
     starts_run = np.diff(zeros, prepend=-1) > 1
+    if starts_run.all():
+        return zeros
     run_start = np.maximum.accumulate(np.where(starts_run, zeros, -1))
     closing: NDArray[np.intp] = zeros[(zeros - run_start) & 1 == 0]
     return closing
@@ -101,21 +103,23 @@ def _weighted(text: Text, header: Header | None) -> Terms:
         top=top if top > 2**53 else 0,
         end="%" if header else None,
     )
-    zeros = _closing_zeros(body.values)
+    is_zero = body.values == 0
+    zeros = _closing_zeros(np.flatnonzero(is_zero))
     is_weight = np.zeros(len(body.values) + 1, np.bool_)
-    is_weight[0] = is_weight[zeros + 1] = True
+    is_weight[0] = is_weight[1:][zeros] = True
     if not header and not (closed := is_weight[body.line_ends]).all():
         # With no count to check, a lost 0 would silently turn the next weight into a literal.
         raise body.error(body.line_ends[closed.argmin()] - 1, "the clause lacks its closing 0")
     is_weight = is_weight[:-1]
-    body.refuse(is_weight & (body.values < 0), "weight {} is negative")
-    literals = _literals(body, ~is_weight & (body.values != 0), n_bits)
+    weights = body.values.compress(is_weight)
+    if weights.min(initial=0) < 0:
+        body.refuse(is_weight & (body.values < 0), "weight {} is negative")
+    literals = _literals(body, ~(is_weight | is_zero), n_bits)
     _check_clauses(body, zeros, count)
     if not header:
         if not literals.size:
             raise body.error(len(body.values), "the file has no variables")
-        n_bits = int(np.abs(literals).max())
-    weights = body.values[is_weight]
+        n_bits = int(max(-literals.min(), literals.max()))
     hard = weights >= (top if 0 < top <= 2**53 else math.inf)
     weights[hard] = 0
     ends = zeros - np.arange(1, 2 * len(zeros), 2)

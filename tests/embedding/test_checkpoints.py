@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -253,3 +254,27 @@ except OSError as error:
     assert list(table("run.db").id) == list(range(1, 401))
     result = run("bism.Hybrid", checkpoint="run.db", max_evaluations=400)
     assert outcome(result) == outcome(run("bism.Hybrid", max_evaluations=400))
+
+
+@pytest.mark.parametrize("place", ["callback", "function"])
+def test_a_workers_value_is_saved_while_something_else_takes_long(place):
+    finished, lock, saved = [], threading.Lock(), []
+
+    def linger(*_):
+        time.sleep(0.1)  # for the other worker to finish something
+        count = len(finished)
+        saved.append(eventually(lambda: len(table()) >= count, 10))
+
+    def function(x):
+        if place == "function" and len(finished) >= 300 and lock.acquire(blocking=False):
+            linger()
+        time.sleep(0.01 * (place == "callback"))
+        finished.append(x)
+        return trap(x)
+
+    callback = (lambda _: linger() or True) if place == "callback" else None
+    with ThreadPoolExecutor(2) as executor:
+        options = {"executor": executor, "callback": callback, "max_evaluations": 600}
+        result = run("bism.HBOA", function, checkpoint=PATH, **options)
+    assert saved == [True]
+    assert result.evaluations == len(finished) == len(table())
