@@ -73,6 +73,9 @@ def run_method(
 ) -> Any:
     shared = {name: value for name, value in options.items() if name in Options.__annotations__}
     own = {name: value for name, value in options.items() if name not in shared}
+    if method == "hybrid" and (names := own.keys() & MethodOptions.__annotations__):
+        others = " or ".join(repr(other) for other in methods if other != method)
+        raise TypeError(f"{min(names)} is no setting of the hybrid; for it, pass method={others}")
     return method_class(methods, method)(n_bits, direction=direction, **own).run(function, **shared)
 
 

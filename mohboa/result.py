@@ -28,7 +28,10 @@ class Result(BaseResult):
         """The volume between the front and a reference point that is worse in every objective."""
         import moocore
 
-        point = np.asarray(reference, np.float64)
+        try:
+            point = np.asarray(reference, np.float64)
+        except (TypeError, ValueError):
+            point = np.array(np.nan)
         if point.shape != self.front.shape[1:] or np.isnan(point).any():
             raise ValueError(f"reference must be {self.front.shape[1]} numbers, not {reference!r}")
         # moocore minimizes, and its volume is undefined for points that are not finite.

@@ -10,7 +10,7 @@ from bism._ext.vector cimport Vector, real_vector
 
 from time import perf_counter
 
-from bism._ext.interrupt import deadline, untimed
+from bism._ext import interrupt
 
 cdef enum:
     BATCH_STRINGS = 256
@@ -43,7 +43,7 @@ cdef class Serial:
         cdef Py_ssize_t size, most = BATCH_BYTES // ledger.n_bits
         cdef bint compiled = isinstance(self.function, Objective)
         cdef list trials
-        self.timed = deadline.get() is not None
+        self.timed = interrupt.deadline.get() is not None
         while True:
             size = min(most, ledger.patience_left())
             if not self.vectorized:
@@ -68,7 +68,7 @@ cdef class Serial:
                 return
 
     def beside(self, callback, result):
-        return untimed(callback, result)
+        return interrupt.untimed(callback, result)
 
     def finish(self, error):
         """Nothing is ever under way between steps."""
@@ -110,7 +110,9 @@ cdef class Serial:
 
     cdef object call(self, argument, list trials, Py_ssize_t first, Py_ssize_t count):
         try:
-            return untimed(self.function, argument) if self.timed else self.function(argument)
+            if self.timed:
+                return interrupt.untimed(self.function, argument)
+            return self.function(argument)
         except Exception as error:
             if not self.skip_errors:
                 raise

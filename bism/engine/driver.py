@@ -63,7 +63,7 @@ def drive(
             reason = stop or reason
         except OutOfTime:
             reason = "max_seconds"
-            if not ledger.evaluations:
+            if not ledger.evaluations and result() is None:
                 _get_first_value(ledger, evaluator)
     return ledger.stop_reason or reason
 

@@ -186,6 +186,11 @@ class Optimizer(ABC, Generic[ResultType]):
         target = options.get("target")
         if target is not None and not self._several and np.size(target) != 1:
             raise ValueError("target must be one number, since bism takes one objective")
+        if target is not None and self._several and np.shape(target)[1] < 2:
+            raise ValueError(
+                "target must be points with one value per objective, and at least two; "
+                "use bism for one objective"
+            )
         return options
 
     def _options_of(self, problem: Problem) -> Options:

@@ -34,6 +34,15 @@ def test_directions_and_told_rows_come_in_any_container(container):
     assert optimizer.result.front.tolist() == [[1, 5], [2, 6]]
 
 
+def test_a_setting_that_belongs_elsewhere_says_where():
+    with pytest.raises(TypeError, match=r"population_size .* method='bism' or 'hboa'"):
+        bism.maximize(np.sum, 9, population_size=50)
+    with pytest.raises(ValueError, match=r"target must be points .* use bism"):
+        mohboa.solve(bism.problems.onemax(9))
+    with pytest.raises(ValueError, match="reference"):
+        mohboa.maximize(lambda x: (1, 2), 2).hypervolume("origin")
+
+
 def test_a_bool_beside_a_number_is_refused():
     with pytest.raises(TypeError, match="dtype"):
         mohboa.maximize(lambda x: (x @ x, x.sum()), 9)
