@@ -67,7 +67,7 @@ def log_plot(ax, curves, title, quantity):
     ax.set_xticks(sizes, map(str, sizes))
     ax.set_xticks([], minor=True)
     ax.grid(alpha=0.3)
-    ax.legend()
+    ax.legend(fontsize="small")
 
 
 def exponent(curve):
