@@ -10,7 +10,7 @@ from bism._ext.population cimport transpose
 from bism._ext.vector cimport counting, int_vector, word_vector
 from bism._ext.workspace cimport Workspace
 
-from bism.measuring import measure
+from time import perf_counter
 
 cdef enum:
     MOST_LEAVES = 2048  # the tree costs their square; longer strings get a random sample of bits
@@ -21,14 +21,13 @@ cdef float IDENTICAL = 0.99999
 
 cdef Vector linkage_masks(list trials, Commons commons):
     """One mask for each cluster of varying bits that is worth copying, smallest first."""
-    cdef Workspace workspace
-    cdef Vector leaves = counting(commons.n_bits), masks
-    cdef float* similarity
+    cdef double started = perf_counter()
+    cdef Workspace workspace = Workspace("blocks")
+    cdef Vector leaves = counting(commons.n_bits)
     commons.random.shuffle(leaves.ints, leaves.size)
-    with measure() as builds, Workspace("blocks") as workspace:
-        similarity = similarities(trials, leaves, commons, workspace)
-        masks = clusters(similarity, leaves, commons.n_words, workspace)
-    commons.builds.extend(builds)
+    cdef float* similarity = similarities(trials, leaves, commons, workspace)
+    cdef Vector masks = clusters(similarity, leaves, commons.n_words, workspace)
+    commons.note_build(workspace, started)
     return masks
 
 

@@ -1,7 +1,8 @@
 """What the hybrid's parts have in common.
 
 A part starts jobs, and a job has one string out at a time, so several jobs keep the window full.
-Jobs are explicit state machines, because generators cannot be pickled.
+Jobs are explicit state machines, because generators cannot be pickled. Their steps run no Python
+code, so Ctrl-C never stops one halfway.
 """
 
 cimport cython
@@ -10,6 +11,8 @@ from libc.math cimport INFINITY, isfinite, log
 from bism._ext.bits cimport words_for
 from bism._ext.engine.trial cimport new_trial
 from bism._ext.vector cimport real_vector
+
+from time import perf_counter
 
 cdef enum:
     MOST_POINTS = 10000
@@ -20,9 +23,9 @@ cdef enum:
 cdef class Commons:
     """What all parts know. It holds only values that have come back in their turn."""
 
-    def __init__(self, Py_ssize_t n_bits, Random random, bint noisy, builds):
+    def __init__(self, Py_ssize_t n_bits, Random random, bint noisy):
         self.n_bits, self.n_words = n_bits, words_for(n_bits)
-        self.random, self.noisy, self.builds = random, noisy, builds
+        self.random, self.noisy, self.unreported = random, noisy, []
         self.front, self.slopes, self.seeds = Front(MOST_POINTS), Slopes(n_bits), []
         self.lowest, self.highest, self.first_objective = real_vector(), real_vector(), Goal()
 
@@ -45,6 +48,13 @@ cdef class Commons:
         if len(self.seeds) >= MOST_SEEDS:
             del self.seeds[:MOST_SEEDS // 2]
         self.seeds.append(trial)
+        return 0
+
+    cdef int note_build(self, Workspace workspace, double started) except -1:
+        seconds = perf_counter() - started
+        self.unreported.append(
+            (workspace.kind, seconds, workspace.bytes_allocated, workspace.peak_bytes)
+        )
         return 0
 
     cdef Goal draw_goal(self):

@@ -15,6 +15,8 @@ from bism._ext.hybrid.walk cimport Walk
 from bism._ext.random cimport Random
 from bism._ext.vector cimport Vector, int_vector, real_vector
 
+from bism.measuring import ModelBuild, report
+
 cdef enum:
     SOLVER, SURROGATE, HIERARCHY, NEIGHBOURS, PYRAMID, MARGINALS, WALK, N_PARTS
 
@@ -42,11 +44,12 @@ cdef class Scheduler(Search):
     cdef Vector free_lanes
     cdef Py_ssize_t proposed, expanded_version
     cdef list expanded
+    cdef object builds
 
     def __init__(self, Py_ssize_t n_bits, Random random, Py_ssize_t batch_size, bint noisy,
                  builds, without=()):
-        commons = self.commons = Commons(n_bits, random, noisy, builds)
-        self.n_bits, self.window = n_bits, batch_size
+        commons = self.commons = Commons(n_bits, random, noisy)
+        self.n_bits, self.window, self.builds = n_bits, batch_size, builds
         self.surrogate, self.hierarchy = Surrogate(commons), Hierarchy(commons)
         self.solver, self.walk = Solver(commons, self.surrogate), Walk(commons)
         neighbours = Neighbours(commons, "neighbours" not in without)
@@ -132,6 +135,10 @@ cdef class Scheduler(Search):
         return 1 / (1 + (<Part>self.parts[index]).idle / horizon) ** 2
 
     cdef list propose(self):
+        while self.commons.unreported:
+            report(*self.commons.unreported[0])
+            self.builds.append(ModelBuild(*self.commons.unreported[0]))
+            del self.commons.unreported[0]
         self.busy = self.solver.think()
         if self.busy:
             return []

@@ -9,7 +9,7 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.part cimport Commons, Job
 from bism._ext.workspace cimport Workspace
 
-from bism.measuring import measure
+from time import perf_counter
 
 cdef enum:
     SLICE = 1 << 20  # steps between two looks at the clock
@@ -85,12 +85,12 @@ cdef class Solver(Part):
     cdef int renew(self) except -1:
         cdef Commons commons = self.commons
         cdef Surrogate surrogate = self.surrogate
-        cdef Workspace workspace
-        with measure() as builds, Workspace("polynomial") as workspace:
-            self.annealer = Annealer(
-                surrogate.model, surrogate.free_bits, commons.front.copy(), commons.random
-            )
-            workspace.add_bytes(self.annealer.n_bytes())
-        commons.builds.extend(builds)
+        cdef double started = perf_counter()
+        cdef Workspace workspace = Workspace("polynomial")
+        self.annealer = Annealer(
+            surrogate.model, surrogate.free_bits, commons.front.copy(), commons.random
+        )
+        workspace.add_bytes(self.annealer.n_bytes())
+        commons.note_build(workspace, started)
         self.version, self.running = surrogate.model.version, False
         return 0

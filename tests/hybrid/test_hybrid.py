@@ -5,13 +5,13 @@ from itertools import product
 
 import numpy as np
 import pytest
+from harness import Recorder, rugged, traps
 from hypothesis import given
 from hypothesis import strategies as st
 
 import bism
 import mohboa
 from bism import problems
-from harness import Recorder, rugged, traps
 
 
 def curved(problem):
@@ -178,4 +178,20 @@ def test_every_part_survives_pickling(make):
         optimizer.run(resumed, vectorized=True, max_evaluations=budget)
         optimizer = pickle.loads(pickle.dumps(optimizer))
     bism.maximize(whole, 40, seed=1, vectorized=True, max_evaluations=8000)
+    assert resumed.strings == whole.strings
+
+
+def test_ctrl_c_while_a_build_is_reported_does_not_steer(monkeypatch):
+    def interrupt(*build):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    options = {"vectorized": True, "max_evaluations": 3000}
+    resumed, whole = Recorder(rugged), Recorder(rugged)
+    optimizer = bism.Hybrid(40, direction="maximize", seed=1)
+    monkeypatch.setattr("bism._ext.hybrid.scheduler.report", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        optimizer.run(resumed, **options)
+    assert optimizer.run(resumed, **options).model_builds
+    bism.maximize(whole, 40, seed=1, **options)
     assert resumed.strings == whole.strings

@@ -6,6 +6,7 @@ from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.slopes cimport Slopes
 from bism._ext.random cimport Random
 from bism._ext.vector cimport Vector
+from bism._ext.workspace cimport Workspace
 
 
 @cython.final
@@ -19,10 +20,11 @@ cdef class Commons:
     cdef list seeds  # good strings for the pyramid: climbed ones, `initial` and migrants
     cdef Vector lowest, highest  # of each objective
     cdef Goal first_objective
-    cdef object builds
+    cdef list unreported  # model builds; reporting runs Python code, which Ctrl-C can interrupt
 
     cdef bint see(self, Trial trial) except -1
     cdef int add_seed(self, Trial trial) except -1
+    cdef int note_build(self, Workspace workspace, double started) except -1
     cdef Goal draw_goal(self)
     cdef Trial random_trial(self)
     cdef Trial any_leader(self)
