@@ -1,6 +1,6 @@
 """Each adapter beside the nearest peers, through the host library's own interface.
 
-    python bench/adapters.py [pymoo] [optuna] [ioh] [sklearn] [--runs 5] [--scale 0.1]
+    python -m bench.adapters [pymoo] [optuna] [ioh] [sklearn] [--runs 5] [--scale 0.1]
 
 Figures are medians over seeds. pymoo and Optuna run scrambled trap-5 on 40 bits, whose optimum
 is 40, at equal evaluations. `--scale` shrinks the budgets.

@@ -1,6 +1,6 @@
 """Threads, local workers and checkpoints around a function that sleeps 10 ms.
 
-    python bench/embedding.py [threads] [busy] [overhead] [cheap] [kills] [--scale 0.1]
+    python -m bench.embedding [threads] [busy] [overhead] [cheap] [kills] [--scale 0.1]
 
 The problem is trap-5 under the default method. `--scale` shrinks every budget and count.
 """

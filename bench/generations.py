@@ -1,12 +1,11 @@
 """BISM, hBOA and mohBOA: their own time beside pymoo's GA, and how they size their populations.
 
-    python bench/generations.py [--only overhead kernels small sizing long]
+    python -m bench.generations [--only overhead kernels sizing]
 
 `sizing` counts evaluations; the other parts measure time, on one thread.
 """
 
 import argparse
-import resource
 from collections import Counter
 from statistics import median
 from time import perf_counter
@@ -22,23 +21,10 @@ from threadpoolctl import threadpool_limits
 
 import bism
 import mohboa
+from bench.report import Timed
 from bism import problems
 
 SEEDS = range(100, 110)
-
-
-class Timed:
-    """A one-string Python function that keeps count of its own calls and time."""
-
-    def __init__(self, function):
-        self.function, self.calls, self.seconds = function, 0, 0.0
-
-    def __call__(self, string):
-        start = perf_counter()
-        value = self.function(string)
-        self.calls += 1
-        self.seconds += perf_counter() - start
-        return value
 
 
 def own_microseconds(optimize, function, n_bits, seeds, evaluations):
@@ -47,7 +33,7 @@ def own_microseconds(optimize, function, n_bits, seeds, evaluations):
     timed, start = Timed(function), perf_counter()
     for seed in seeds:
         optimize(timed, n_bits, seed, evaluations)
-    return 1e6 * (perf_counter() - start - timed.seconds) / timed.calls
+    return 1e6 * (perf_counter() - start - timed.seconds) / timed.count
 
 
 def pymoo_ga(size):
@@ -100,18 +86,6 @@ def kernels():
         print(f"| {name} | {each:.1f} | {shares.total():.1%} | {parts} |")
 
 
-def small():
-    print("| 1,000 runs of 500 evaluations at 30 bits | Own us per evaluation |\n|---|---|")
-    runs = [
-        ("pymoo's GA, 48 strings, 20 runs", pymoo_ga(48), weighted(30), range(20)),
-        ("BISM", ours(bism.BISM), weighted(30), range(1000)),
-        ("HBOA", ours(bism.HBOA), weighted(30), range(1000)),
-        ("MOHBOA", ours(mohboa.MOHBOA), weighted(2, 30), range(1000)),
-    ]
-    for name, optimize, function, seeds in runs:
-        print(f"| {name} | {own_microseconds(optimize, function, 30, seeds, 500):.1f} |")
-
-
 def sizing():
     print("| Method | Problem | Solved | Median evaluations | Most | Median last population |")
     print("|---|---|---|---|---|---|")
@@ -139,25 +113,8 @@ def sizing():
             )
 
 
-def long():
-    print("| Method | Evaluations | Us per evaluation | Population | Process's peak MB |")
-    print("|---|---|---|---|---|")
-    rugged, knapsack = problems.nk(100, 8).function, mohboa.problems.knapsack(100).function
-    for method, function in (bism.BISM, rugged), (mohboa.MOHBOA, knapsack), (bism.HBOA, rugged):
-        optimizer, seconds = method(100, direction="maximize", seed=1, n_threads=1), 0.0
-        for millions in range(2, 11, 2):
-            result = optimizer.run(function, max_evaluations=millions * 10**6)
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-            each, seconds = (result.seconds - seconds) / 2, result.seconds
-            print(
-                f"| {method.__name__} | {result.evaluations:,} | {each:.1f} "
-                f"| {len(optimizer.population):,} | {peak:.0f} |",
-                flush=True,
-            )
-
-
 def main():
-    parts = {part.__name__: part for part in (overhead, kernels, small, sizing, long)}
+    parts = {part.__name__: part for part in (overhead, kernels, sizing)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     for name in parser.parse_args().only:

@@ -23,27 +23,13 @@ from threadpoolctl import threadpool_limits
 
 import bism
 import mohboa
-from bench.report import print_heading, print_row
+from bench.report import Timed, print_heading, print_row
 from bench.rivals import Watch, run_gomea, run_pymoo
 
 SIZES = (20, 200, 2000, 20_000)
 BUDGET, SECONDS = 20_000, 3
 SINGLE = {"Hybrid": bism.Hybrid, "BISM": bism.BISM, "HBOA": bism.HBOA}
 SEVERAL = {"mohboa.Hybrid": mohboa.Hybrid, "MOHBOA": mohboa.MOHBOA}
-
-
-class Timed:
-    """Counts the strings that a function sees, and its time."""
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function, self.count, self.seconds = function, 0, 0.0
-
-    def __call__(self, strings: Any) -> Any:
-        start = perf_counter()
-        values = self.function(strings)
-        self.count += 1 if strings.ndim == 1 else len(strings)
-        self.seconds += perf_counter() - start
-        return values
 
 
 def own_time(run: Callable[[Timed], object], function: Callable[[Any], Any]) -> str:

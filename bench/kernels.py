@@ -1,6 +1,6 @@
 """Pair counts and building_blocks beside numpy's float32 X.T @ X, on one thread.
 
-    python bench/kernels.py [--bits 250 1000 4096]
+    python -m bench.kernels [--bits 250 1000 4096]
 
 The population is the first paper's: 3 l strings of aligned 5-bit chunks. Each time is the least
 of several, taken in turns. It compiles a small module first, with gcc or clang.

@@ -1,6 +1,6 @@
 """Hypervolume and time on multiobjective knapsacks, beside pymoo's NSGA-II.
 
-    python bench/knapsacks.py [--data DIR]
+    python -m bench.knapsacks [--data DIR]
 
 Every method gets the same vectorized function, and pays for infeasible strings too.
 """

@@ -1,6 +1,6 @@
 """learn_network beside pyAgrum's greedy hill climbing, on one thread.
 
-    python bench/network.py [--bits 500] [--noise 0 0.06]
+    python -m bench.network [--bits 500] [--noise 0 0.06]
 
 Both learn from 3 l strings of aligned 5-bit chunks, with a share of the bits flipped, and are
 scored on as many fresh ones. pyAgrum keeps its default score, and is timed on the structure

@@ -1,6 +1,6 @@
 """Seconds to read files of a million lines, beside the nearest peers.
 
-    python bench/readers.py [--lines 1000000] [--repeats 3]
+    python -m bench.readers [--lines 1000000] [--repeats 3]
 
 Our time includes every check and compiling the objective; the peers only parse.
 """

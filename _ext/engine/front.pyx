@@ -1,22 +1,28 @@
-"""The best strings so far: one for a single objective, the non-dominated ones for several."""
+"""The best strings so far: one for a single objective, the non-dominated ones for several.
+
+With three objectives or more, a new point must be compared with many members. Each has a sketch:
+one word with 7 bits for each of up to 8 objectives, so one subtraction rules most of them out.
+"""
 
 cimport cython
-from libc.math cimport fabs
-from libc.string cimport memcpy, memmove
+from libc.math cimport INFINITY, fabs, isfinite
+from libc.string cimport memmove
 
 from bism._ext.rounding cimport at_least, covers
-from bism._ext.vector cimport real_vector
+from bism._ext.vector cimport real_vector, word_vector
 
 import numpy as np
 
+cdef word GUARDS = 0x8080808080808080ULL
+cdef double LEEWAY = 1e-13  # relative, and safely more than rounding
 
-cdef inline bint scan_covers(const double* a, const double* b, Py_ssize_t width) noexcept:
-    """`covers`, behind a test with no branch to mispredict that settles nearly every case."""
-    cdef Py_ssize_t i
-    cdef bint behind = False
-    for i in range(1, width):
-        behind |= b[i] - a[i] > 1e-13 * fabs(b[i])
-    return not behind and covers(a, b, width)
+
+cdef inline bint may_cover(word a, word b) noexcept:
+    return ((a | GUARDS) - b) & GUARDS == GUARDS
+
+
+cdef inline double shifted(double value, double leeway) noexcept:
+    return value + leeway * fabs(value) if isfinite(value) else value
 
 
 @cython.final
@@ -27,8 +33,7 @@ cdef class Front:
     """
 
     def __init__(self, Py_ssize_t limit):
-        self.members = []
-        self.points = real_vector()
+        self.members, self.firsts, self.sketches = [], real_vector(), word_vector()
         self.limit = limit
 
     cdef bint offer(self, Trial trial) except -1:
@@ -37,7 +42,7 @@ cdef class Front:
         if trial.failed():
             return False
         if trial.n_objectives > 1 and trial.violation == 0:
-            if not self.points.size:
+            if not self.firsts.size:
                 self.members.clear()
                 self.n_objectives = trial.n_objectives
             elif self.reaches(trial.objectives()):
@@ -57,71 +62,114 @@ cdef class Front:
         """Whether a feasible member equals or dominates the point."""
         cdef Py_ssize_t row, width = self.n_objectives
         cdef Trial held
-        if not self.points.size:
+        if not self.firsts.size:
             if not self.members:
                 return False
             held = <Trial>self.members[0]
             return held.violation == 0 and at_least(held.fitness, point[0])
-        for row in reversed(range(self.place(point[0]))):
-            if scan_covers(self.points.reals + row * width, point, width):
-                return True
-            if width == 2:  # the second objective only falls from here
-                break
+        cdef word sketch = self.sketch(point, -LEEWAY)
+        cdef word* sketches = self.sketches.words
+        for row in reversed(range(self.place(shifted(point[0], -LEEWAY)))):
+            if may_cover(sketches[row], sketch):
+                if covers((<Trial>self.members[row]).objectives(), point, width):
+                    return True
+                if width == 2 and self.firsts.reals[row] >= point[0]:
+                    break  # the second objective only falls from here
         return False
 
     cdef Front copy(self):
         cdef Front twin = Front(self.limit)
-        twin.members, twin.points = self.members.copy(), self.points.copy()
+        twin.members, twin.firsts = self.members.copy(), self.firsts.copy()
+        twin.sketches, twin.origins, twin.scales = self.sketches.copy(), self.origins, self.scales
         twin.n_objectives, twin.thinned = self.n_objectives, self.thinned
         return twin
 
     cdef Py_ssize_t place(self, double first_objective) noexcept:
         """How many members are at least this good in the first objective."""
-        cdef Py_ssize_t middle, low = 0, high = len(self.members)
-        while low < high:
-            middle = (low + high) // 2
-            if at_least(self.points.reals[middle * self.n_objectives], first_objective):
-                low = middle + 1
-            else:
-                high = middle
-        return low
+        cdef Py_ssize_t half, low = 0, count = self.firsts.size
+        while count > 1:
+            half = count // 2
+            low += half * (self.firsts.reals[low + half - 1] >= first_objective)
+            count -= half
+        return low + (count and self.firsts.reals[low] >= first_objective)
+
+    cdef word sketch(self, const double* point, double leeway) noexcept:
+        """No part of it falls when an objective rises. With two objectives it is 0."""
+        cdef word sketch = 0
+        cdef Py_ssize_t i
+        cdef double level
+        for i in range(min(self.n_objectives - 1, 8) if self.n_objectives > 2 else 0):
+            level = (shifted(point[i + 1], leeway) - self.origins[i]) * self.scales[i]
+            if level > 0:
+                sketch |= <word>min(level, 127) << 8 * i
+        return sketch
 
     cdef int insert(self, Trial trial) except -1:
         """Adds a trial that no member covers, and drops the members that it covers."""
-        cdef Py_ssize_t width = self.n_objectives, size = len(self.members)
-        cdef Py_ssize_t row, start = self.place(trial.fitness)
+        cdef Py_ssize_t width = self.n_objectives, size = self.firsts.size
         cdef double* point = trial.objectives()
-        self.points.reserve((size + 1) * width)
-        cdef double* rows = self.points.reals
-        while start and at_least(point[0], rows[(start - 1) * width]):
-            start -= 1
-        row = start
+        cdef Py_ssize_t row = self.place(shifted(point[0], LEEWAY))
+        cdef word sketch = self.sketch(point, LEEWAY)
+        self.firsts.reserve(size + 1)
+        self.sketches.reserve(size + 1)
+        cdef double* firsts = self.firsts.reals
+        cdef word* sketches = self.sketches.words
+        while row and firsts[row - 1] == shifted(point[0], LEEWAY):
+            row -= 1
         while row < size:
-            if scan_covers(point, rows + row * width, width):
-                size -= 1
-                del self.members[row]
-                memmove(rows + row * width, rows + (row + 1) * width, 8 * (size - row) * width)
-            elif width == 2:
-                break
-            else:
-                row += 1
-        self.members.insert(start, trial)
-        memmove(rows + (start + 1) * width, rows + start * width, 8 * (size - start) * width)
-        memcpy(rows + start * width, point, 8 * width)
-        self.points.size = (size + 1) * width
+            if may_cover(sketch, sketches[row]):
+                if covers(point, (<Trial>self.members[row]).objectives(), width):
+                    size -= 1
+                    del self.members[row]
+                    memmove(firsts + row, firsts + row + 1, 8 * (size - row))
+                    memmove(sketches + row, sketches + row + 1, 8 * (size - row))
+                    continue
+                if width == 2 and firsts[row] <= point[0]:
+                    break
+            row += 1
+        self.firsts.size = size
+        row = self.place(point[0])
+        self.members.insert(row, trial)
+        memmove(firsts + row + 1, firsts + row, 8 * (size - row))
+        memmove(sketches + row + 1, sketches + row, 8 * (size - row))
+        firsts[row], sketches[row] = point[0], self.sketch(point, 0)
+        self.firsts.size = self.sketches.size = size + 1
+        self.until_rescaling -= 1
+        return self.rescale() if self.until_rescaling < 0 and width > 2 else 0
+
+    cdef int rescale(self) except -1:
+        """Spreads the sketches' levels over the members' ranges."""
+        cdef Py_ssize_t i, row = 0
+        cdef double value, lowest, highest
+        cdef Trial member
+        for i in range(min(self.n_objectives - 1, 8)):
+            lowest, highest = INFINITY, -INFINITY
+            for member in self.members:
+                value = member.objectives()[i + 1]
+                if isfinite(value):
+                    lowest, highest = min(lowest, value), max(highest, value)
+            self.origins[i] = lowest
+            self.scales[i] = min(127 / (highest - lowest), 1e300) if highest > lowest else 0
+        self.firsts.size = self.sketches.size = len(self.members)
+        for member in self.members:
+            self.firsts.reals[row] = member.fitness
+            self.sketches.words[row] = self.sketch(member.objectives(), 0)
+            row += 1
+        self.until_rescaling = 16 + row // 2
         return 0
 
     cdef int thin(self) except -1:
-        cdef Py_ssize_t width = self.n_objectives, row = 0
+        cdef Py_ssize_t i, row = 0
         cdef Trial member
-        points = np.asarray(<double[:len(self.members), :width]>self.points.reals)
-        self.members = [self.members[kept] for kept in even_sample(points, 4 * self.limit // 5)]
+        points = np.empty((len(self.members), self.n_objectives))
+        cdef double[:, ::1] rows = points
         for member in self.members:
-            memcpy(self.points.reals + row * width, member.objectives(), 8 * width)
+            for i in range(self.n_objectives):
+                rows[row, i] = member.objectives()[i]
             row += 1
-        self.points.size = row * width
+        self.members = [self.members[kept] for kept in even_sample(points, 4 * self.limit // 5)]
         self.thinned = True
-        return 0
+        return self.rescale()
 
 
 def even_sample(points, most):

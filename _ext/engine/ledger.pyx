@@ -6,6 +6,7 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint8_t
 
 from bism._ext.bits cimport pack_row
+from bism._ext.engine.queue cimport Queue
 from bism._ext.engine.standings cimport Standings
 from bism._ext.engine.trial cimport MIGRANT, new_trial, strings_of, trials_from
 from bism._ext.interrupt cimport poll
@@ -82,7 +83,7 @@ cdef class Ledger:
     cdef int prepare(self, Py_ssize_t count) except -1:
         """Advances no further than it must, so that limits cannot steer the search."""
         cdef Py_ssize_t serial = self.sequence.serial, steps = 0
-        while len(self.sequence.ready) < count and not self.must_stop():
+        while self.sequence.ready.size < count and not self.must_stop():
             if not self.sequence.advance():
                 break
             steps += 1
@@ -97,7 +98,7 @@ cdef class Ledger:
         """How many trials `take` would give."""
         most = max(0, min(most, self.max_evaluations - self.evaluations - self.n_out))
         self.prepare(most)
-        return 0 if self.must_stop() else min(most, len(self.sequence.ready))
+        return 0 if self.must_stop() else min(most, self.sequence.ready.size)
 
     def patience_left(self):
         """How many more can go out without passing the point where a serial run would stall."""
@@ -113,15 +114,15 @@ cdef class Ledger:
 
     cpdef list take(self, Py_ssize_t most):
         """The next trials, at most `most`. Each must be settled or released."""
-        ready = self.sequence.ready
-        cdef list trials = [ready.popleft() for _ in range(self.available(most))]
+        cdef Queue ready = self.sequence.ready
+        cdef list trials = [ready.pop() for _ in range(self.available(most))]
         self.n_out += len(trials)
         return trials
 
     def take_before(self, Py_ssize_t serial):
         """The released trials that were proposed before that one, even if the run must stop."""
         cdef Trial trial
-        ready = self.sequence.ready
+        cdef Queue ready = self.sequence.ready
         trials = [trial for trial in ready if trial.serial < serial]
         for trial in trials:
             ready.remove(trial)
@@ -142,7 +143,7 @@ cdef class Ledger:
         cdef Trial trial
         for trial in reversed(trials):
             if not trial.done:
-                self.sequence.ready.appendleft(trial)
+                self.sequence.ready.prepend(trial)
                 self.n_out -= 1
 
     cdef int record(self, Trial trial, const double* answer, Py_ssize_t size) except -1:
@@ -156,8 +157,14 @@ cdef class Ledger:
 
     cpdef settle(self, Trial trial, object value):
         """Gives a taken trial what the function returned for it. NaN is a failure."""
-        cdef Vector answer = self.sequence.outputs.read(value)
-        self.record(trial, answer.reals, answer.size)
+        cdef Vector answer
+        cdef double number
+        if isinstance(value, float) and not self.sequence.outputs.several:  # the usual case
+            number = value
+            self.record(trial, &number, 1)
+        else:
+            answer = self.sequence.outputs.read(value)
+            self.record(trial, answer.reals, answer.size)
 
     cpdef settle_many(self, list trials, object values):
         """The same for what a vectorized function returned."""

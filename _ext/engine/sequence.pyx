@@ -10,8 +10,6 @@ from bism._ext.bits cimport word
 from bism._ext.engine.trial cimport EXPLORED, INITIAL, MIGRANT, RESAMPLE, SEARCH, trials_from
 from bism._ext.random cimport Random
 
-from collections import deque
-
 cdef enum:
     # A search that proposes known strings this many times per new one is given help...
     REPEATS_PER_NEW = 64
@@ -30,7 +28,7 @@ cdef class Sequence:
         self.search, self.outputs, self.standings = search, outputs, Standings(noisy)
         self.explorer = Explorer(search.n_bits, random)
         self.cache = Cache(cache_bytes) if cache_bytes else None
-        self.queue, self.ready, self.unjudged, self.pending = deque(), deque(), deque(), {}
+        self.queue, self.ready, self.unjudged, self.pending = Queue(), Queue(), Queue(), {}
         if initial is not None:
             self.arriving = trials_from(initial, search.n_bits)
             self.n_initial = len(self.arriving)
@@ -39,17 +37,17 @@ cdef class Sequence:
 
     cdef bint advance(self) except -1:
         """Takes one step. Returns false if the next one needs a value, or there is none."""
-        if self.arriving is None and len(self.queue) < self.search.window:
+        if self.arriving is None and self.queue.size < self.search.window:
             self.arriving = self.next_proposals()
         if self.arriving is not None:
             self.admit()
             return True
-        if not self.queue:
+        if not self.queue.size:
             return False
-        cdef Trial oldest = self.queue[0]
+        cdef Trial oldest = self.queue.first()
         if not (oldest.done if oldest.original is None else oldest.original.done):
             return False
-        self.queue.popleft()
+        self.queue.pop()
         self.retire(oldest)
         return True
 
@@ -131,15 +129,15 @@ cdef class Sequence:
         if trial.origin == MIGRANT:
             return self.immigrate(trial)
         if self.standings.leaders is None:  # noisy standings steer, so they wait for `retire`
-            if self.unjudged[0] is not trial:
+            if self.unjudged.first() is not trial:
                 self.standings.strike(trial)
-            while self.unjudged and (<Trial>self.unjudged[0]).done:
+            while self.unjudged.size and self.unjudged.first().done:
                 self.judge_next()
         return 0
 
     cdef int judge_next(self) except -1:
         self.standings.judged += 1
-        self.standings.judge(self.unjudged.popleft())
+        self.standings.judge(self.unjudged.pop())
         return 0
 
     cdef int retire(self, Trial trial) except -1:

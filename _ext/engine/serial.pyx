@@ -1,6 +1,7 @@
 """Evaluates in the calling thread."""
 
 cimport cython
+from cpython.sequence cimport PySequence_GetItem
 
 from bism._ext.engine.ledger cimport Ledger
 from bism._ext.engine.trial cimport Trial, strings_of
@@ -75,14 +76,15 @@ cdef class Serial:
 
     cdef int run_singly(self, list trials) except -1:
         cdef Trial trial
-        cdef Py_ssize_t row = 0
+        cdef Py_ssize_t row
         strings = strings_of(trials, self.ledger.n_bits, self.ledger.dtype)
-        for trial in trials:
+        for row in range(len(trials)):
             if self.ledger.must_stop():
                 break
+            trial = <Trial>trials[row]
             poll()
             try:
-                value = self.call(strings[row], trials, row, 1)
+                value = self.call(PySequence_GetItem(strings, row), trials, row, 1)
                 if value is not SKIPPED:
                     self.ledger.settle(trial, value)
             except Exception as error:
@@ -90,7 +92,6 @@ cdef class Serial:
                 raise
             if self.save is not None:
                 self.save()
-            row += 1
             if self.tick is not None and perf_counter() >= self.next_tick:
                 self.next_tick = perf_counter() + SLICE_SECONDS
                 self.tick()

@@ -104,7 +104,7 @@ cdef class Annealer:
         if self.n_objectives > 1:  # the strings between two points of the front fill its gaps
             best = self.front.members[self.random.below(len(self.front.members))]
             self.cross(best.bits)
-            self.work += len(self.front.members)
+            self.work += 2 * self.n_objectives * len(self.front.members)
         return True
 
     cdef int sweep(self, double temperature) except -1:
@@ -120,7 +120,7 @@ cdef class Annealer:
                 self.flip(bit)
                 self.offer()
                 gains += gain > 0
-        self.work += self.free_bits.size
+        self.work += self.free_bits.size * self.n_objectives
         # Prices swing so that the search keeps crossing each constraint's limit.
         for k in range(self.width):
             if not self.first_objective <= k < self.first_objective + self.n_objectives:
@@ -260,7 +260,11 @@ cdef class Annealer:
         cdef double* point = self.point.reals
         for k in range(self.n_objectives):
             point[k] = self.outputs.reals[first + k] - self.tolerances.reals[first + k]
-        if self.front.reaches(point) or not self.feasible():
+        if not self.feasible():
+            return 0
+        if self.n_objectives > 1:
+            self.work += 4 + (self.front.firsts.size // 32 if self.n_objectives > 2 else 0)
+        if self.front.reaches(point):
             return 0
         cdef Trial trial = self.model.base.blank()
         for k in range(self.flipped.size):

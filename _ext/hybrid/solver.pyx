@@ -51,7 +51,8 @@ cdef class Solver(Part):
 
     cdef void earn(self, Part proposer) noexcept:
         if not self.surrogate.trusted:
-            self.allowance += WORK_PER_PROBE * (proposer is self.surrogate)
+            if proposer is self.surrogate:
+                self.allowance += min(WORK_PER_PROBE, 20 * self.commons.n_bits)
         elif self.work > STALLED_AFTER * self.work_at_gain:
             self.allowance += WORK_WHEN_STALLED
         else:

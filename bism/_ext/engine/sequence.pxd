@@ -3,6 +3,7 @@ cimport cython
 from bism._ext.engine.cache cimport Cache
 from bism._ext.engine.explorer cimport Explorer
 from bism._ext.engine.outputs cimport Outputs
+from bism._ext.engine.queue cimport Queue
 from bism._ext.engine.screen cimport Screen
 from bism._ext.engine.search cimport Search
 from bism._ext.engine.standings cimport Standings
@@ -19,9 +20,9 @@ cdef class Sequence:
     cdef Cache cache
 
     cdef list arriving  # proposed, and not yet past the constraints
-    cdef object queue  # trials on their way back to the search, in the order proposed
-    cdef object ready  # those of them that nobody is evaluating
-    cdef object unjudged  # those of them that the standings have not seen
+    cdef Queue queue  # trials on their way back to the search, in the order proposed
+    cdef Queue ready  # those of them that nobody is evaluating
+    cdef Queue unjudged  # those of them that the standings have not seen
     cdef dict pending  # by fingerprint, the trials that the cache will hold
 
     cdef Py_ssize_t serial, n_initial, n_awaited, rejected
