@@ -9,6 +9,7 @@ import argparse
 from collections import Counter
 from statistics import median
 from time import perf_counter
+from unittest.mock import patch
 
 import numpy as np
 from pymoo.algorithms.soo.nonconvex.ga import GA
@@ -23,6 +24,7 @@ import bism
 import mohboa
 from bench.report import Timed
 from bism import problems
+from bism.methods.evolution import Evolution
 
 SEEDS = range(100, 110)
 
@@ -30,10 +32,10 @@ SEEDS = range(100, 110)
 def own_microseconds(optimize, function, n_bits, seeds, evaluations):
     """Time outside the function, per evaluation."""
     optimize(function, n_bits, 0, 300)  # imports are not the run's time
-    timed, start = Timed(function), perf_counter()
+    counted, start = Timed(function), perf_counter()
     for seed in seeds:
-        optimize(timed, n_bits, seed, evaluations)
-    return 1e6 * (perf_counter() - start - timed.seconds) / timed.count
+        optimize(counted, n_bits, seed, evaluations)
+    return 1e6 * (perf_counter() - start - counted.seconds) / counted.count
 
 
 def pymoo_ga(size):
@@ -69,21 +71,37 @@ def overhead():
         print(f"| {method.__name__} | {own:.2f} | {peer / own:.1f} |")
 
 
+def timed(function, seconds):
+    def wrapper(*arguments):
+        start = perf_counter()
+        returned = function(*arguments)
+        seconds.append(perf_counter() - start)
+        return returned
+
+    return wrapper
+
+
 def kernels():
     problem = problems.trap(400, scramble=1)
-    print("| hBOA on trap-5 400 | Us per evaluation | Share in kernels | Of that |")
-    print("|---|---|---|---|")
+    print(
+        "| hBOA on trap-5 400 | Us per evaluation | In the method's kernels | Of that "
+        "| In the compiled engine and function |"
+    )
+    print("|---|---|---|---|---|")
     variants = [("paper, 4,000 strings", bism.HBOA.paper, 4000), ("default", bism.HBOA, None)]
     for name, method, size in variants:
         optimizer = method(400, direction="maximize", population_size=size, seed=1, n_threads=1)
-        with bism.measure(all_steps=True) as steps:
+        breeding = []
+        timed_step = patch.object(Evolution, "step", timed(Evolution.step, breeding))
+        with timed_step, bism.measure(all_steps=True) as steps:
             result = optimizer.run(problem, max_evaluations=200_000)
         shares = Counter()
         for step in steps:
             shares[step.kind] += step.seconds / result.seconds
         parts = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.most_common(4))
         each = 1e6 * result.seconds / result.evaluations
-        print(f"| {name} | {each:.1f} | {shares.total():.1%} | {parts} |")
+        rest = 1 - sum(breeding) / result.seconds
+        print(f"| {name} | {each:.1f} | {shares.total():.1%} | {parts} | {rest:.1%} |")
 
 
 def sizing():

@@ -9,6 +9,8 @@ import numpy as np
 
 MAX_BITS = 1_000_000
 
+_FLAGS = (bool, np.bool_)
+
 Choice = TypeVar("Choice", bound=str)
 
 
@@ -32,17 +34,19 @@ def check_int(name: str, value: object, low: int, high: int | None = None) -> in
 
 
 def check_real(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
-    value = _scalar(value)
-    if not isinstance(value, Real) or isinstance(value, bool):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    number = float(value)
+    number: Any = value
+    if type(number) is not float:
+        number = _scalar(value)
+        if not isinstance(number, Real) or isinstance(number, bool):
+            raise TypeError(f"{name} must be a number, not {value!r}")
+        number = float(number)
     if not low <= number <= high:
         raise ValueError(f"{name} must be between {low:g} and {high:g}, not {number:g}")
-    return number
+    return float(number)
 
 
 def check_flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _FLAGS):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 

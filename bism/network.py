@@ -32,6 +32,9 @@ class Network:
             raise TypeError("a Network is made by learn_network(strings)")
         self._graphs = graphs
 
+    def __copy__(self) -> Self:
+        return type(self)(self._graphs)  # mohBOA copies one per cluster and generation
+
     @property
     def n_bits(self) -> int:
         return self._graphs.n_bits
