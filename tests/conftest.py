@@ -1,3 +1,4 @@
+import signal
 import sys
 from pathlib import Path
 
@@ -9,6 +10,9 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 # After a plain `pip install .`, the checkout's unbuilt folders would hide the installed package.
 if not any(path.suffix in (".so", ".pyd") for path in (CHECKOUT / "bism" / "_ext").iterdir()):
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != CHECKOUT]
+
+# A shell's background jobs ignore Ctrl-C, and so would the children that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "quick",
