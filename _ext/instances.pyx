@@ -6,6 +6,7 @@ with one bit per term, and sixteen more look-ups give the weight of that word.
 
 cimport cython
 from libc.stdint cimport int64_t, uint8_t
+from libc.stdlib cimport labs
 
 from bism._ext.bits cimport count_ones, get_bit, word, words_for
 from bism._ext.objective cimport Objective
@@ -16,23 +17,24 @@ from bism.strings import pack_strings
 
 cdef enum:
     MAX_NIBBLES = 256
+    RECENT = 4096  # positions remembered while tabulating, few enough to stay in the cache
 
 
-cdef object nibble_sums(weights):
-    """For each four of the weights, the sums of their sixteen subsets; 256 sums to a word."""
-    padded = np.zeros(64 * words_for(len(weights)))
-    padded[:len(weights)] = weights
-    return subset_sums(padded.reshape(-1, 4)).reshape(-1, 256)
-
-
-cdef object subset_sums(const double[:, ::1] fours):
-    table = np.zeros((fours.shape[0], 16))
-    cdef double[:, ::1] sums = table
-    cdef Py_ssize_t row, bit, subset
-    for row in range(fours.shape[0]):
-        for bit in range(4):
-            for subset in range(1 << bit):
-                sums[row, (1 << bit) + subset] = sums[row, subset] + fours[row, bit]
+cdef object nibble_sums(const double[:, :] weights):
+    """For each four weights of a row, the sums of their sixteen subsets; 256 sums to a word."""
+    cdef Py_ssize_t row, first, bit, subset, count = weights.shape[1]
+    table = np.empty((weights.shape[0], words_for(count), 256))
+    cdef double[:, :, ::1] words = table
+    cdef double* sums = &words[0, 0, 0]
+    cdef double weight
+    for row in range(weights.shape[0]):
+        for first in range(0, 64 * words_for(count), 4):
+            sums[0] = 0
+            for bit in range(4):
+                weight = weights[row, first + bit] if first + bit < count else 0
+                for subset in range(1 << bit):
+                    sums[(1 << bit) + subset] = sums[subset] + weight
+            sums += 16
     return table
 
 
@@ -70,7 +72,7 @@ cdef class Terms(Objective):
         self.offset, self.parity = offset, parity
         if len(weights) != len(ends):
             raise ValueError("each term needs one weight")
-        self.sums = nibble_sums(weights)
+        self.sums = nibble_sums(np.asarray(weights, float)[None])[0]
         if hard is not None:
             self.hard = pack_strings(hard, "hard", len(ends))[0]
         # Wide look-ups pay while several literals share one, and the tables stay in the cache.
@@ -81,8 +83,8 @@ cdef class Terms(Objective):
         return Terms, self.arguments
 
     cdef int tabulate(self, const int[::1] literals, const int64_t[::1] ends) except -1:
-        cdef int[::1] latest = np.full(self.n_bits, -1, np.intc)  # look-up, by position
-        cdef Py_ssize_t term, literal, variable, position, value
+        cdef int[::1] latest = np.full(RECENT, -1, np.intc)  # look-up, by position
+        cdef Py_ssize_t term, literal, variable, position, value, found
         cdef Py_ssize_t i = 0, count = 0, group_start = 0
         cdef int width = 4 if self.width == 4 else 1  # so that the compiler unrolls both cases
         cdef word* entries
@@ -95,17 +97,18 @@ cdef class Terms(Objective):
                 group_start = count
             while i < min(ends[term], literals.shape[0]):
                 literal = literals[i]
-                variable = max(literal, -literal) - 1
+                variable = labs(literal) - 1
                 if not 0 <= variable < self.n_bits:
                     raise ValueError(f"literal {literal} is out of range")
                 position = variable >> 2 if width == 4 else variable
-                if latest[position] < group_start:
-                    latest[position] = count
+                found = latest[position & (RECENT - 1)]
+                if found < group_start or self.positions[found] != position:
+                    found = latest[position & (RECENT - 1)] = count
                     self.positions[count] = position
                     count += 1
-                entries = &self.switched_on[latest[position] << width]
+                entries = &self.switched_on[found << width]
                 for value in range(1 << width):
-                    holds = ((value >> (variable & (width - 1))) & 1) == (literal > 0)
+                    holds = ((value >> (variable & (width - 1))) ^ (literal >> 31)) & 1
                     if self.parity:
                         entries[value] ^= holds << (term & 63)
                     else:
@@ -167,7 +170,7 @@ cdef class Linear(Objective):
         if not 0 <= n_constraints < n_outputs == len(offsets) == len(divisors):
             raise ValueError("each output needs weights, an offset and a divisor")
         self.n_objectives, self.n_constraints = n_outputs - n_constraints, n_constraints
-        self.sums = np.stack([nibble_sums(row) for row in weights])
+        self.sums = nibble_sums(np.asarray(weights, float))
         self.offsets, self.divisors = np.array(offsets, float), np.array(divisors, float)
 
     def __reduce__(self):

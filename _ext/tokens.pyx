@@ -7,11 +7,12 @@ cimport cython
 from cpython.conversion cimport PyOS_string_to_double
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport UINT64_MAX, uint8_t, uint64_t
-from libc.string cimport memcmp, strchr
+from libc.string cimport memcmp, memcpy, memset, strchr
 
 import numpy as np
 
 cdef double[16] POWERS_OF_TEN = [float(10**power) for power in range(16)]
+cdef double[2] SIGNS = [1, -1]
 
 
 class BadText(Exception):
@@ -42,7 +43,7 @@ cdef inline const uint8_t* read_number(
     const uint8_t* start, uint64_t top, double* value
 ) except NULL:
     """Reads the longest number at `start`, and returns where it ends."""
-    cdef const uint8_t* first = start + (start[0] == c"-" or start[0] == c"+")
+    cdef const uint8_t* first = start + (start[0] == c"-") + (start[0] == c"+")
     cdef const uint8_t* at = first
     cdef const uint8_t* point = NULL
     cdef uint64_t digits = 0
@@ -58,11 +59,9 @@ cdef inline const uint8_t* read_number(
     if at - first == (point != NULL):
         return start
     if at - first <= 15 and at[0] <= 32:  # digits and power are exact, so this rounds correctly
-        value[0] = <Py_ssize_t>digits
+        value[0] = <Py_ssize_t>digits * SIGNS[<int>(start[0] == c"-")]
         if point:
             value[0] /= POWERS_OF_TEN[at - point]
-        if start[0] == c"-":
-            value[0] = -value[0]
         return at
     value[0] = PyOS_string_to_double(<const char*>start, &end, NULL)
     if not fabs(value[0]) <= 1e100:
@@ -166,6 +165,17 @@ cdef inline bint repeats(
     return (after == delimiter or after == 10) and not memcmp(at, spelling.start, spelling.length)
 
 
+cdef struct Shortcut:  # a short spelling with its delimiter, to be matched without a branch
+    uint64_t mask, held
+    uint8_t length, bit
+
+
+cdef inline uint64_t eight_bytes(const uint8_t* at) noexcept:
+    cdef uint64_t held
+    memcpy(&held, at, 8)
+    return held
+
+
 cdef inline bint is_plain_row(
     const uint8_t* at, const uint8_t* end, uint8_t delimiter, Py_ssize_t width, uint8_t* cells
 ) noexcept:
@@ -204,6 +214,9 @@ def read_cells(
     cdef const uint8_t* end = at + len(text)
     cdef uint8_t* cells
     cdef Spelling[MAX_SPELLINGS] spellings
+    cdef Shortcut[256] shortcuts  # by first byte
+    cdef Shortcut* shortcut
+    memset(shortcuts, 0, sizeof(shortcuts))
     cdef Py_ssize_t line, column, length, known, n_known = 0, row = 0
     for line in range(n_lines):
         start = at
@@ -220,6 +233,12 @@ def read_cells(
             row += 1
             continue
         for column in range(left + width):
+            shortcut = &shortcuts[at[0]]
+            if shortcut.length and column >= left and end - at >= 8:
+                if eight_bytes(at) & shortcut.mask == shortcut.held:
+                    cells[column - left] = shortcut.bit
+                    at += shortcut.length
+                    continue
             while at[0] == 32 and delimiter:
                 at += 1
             if at[0] == 10 and (column == 0 or (at - 1)[0] != delimiter or delimiter == 32):
@@ -240,8 +259,13 @@ def read_cells(
                         raise BadText(line, column, at[:length])
                     known = min(known, MAX_SPELLINGS - 1)
                     spellings[known], n_known = Spelling(at, length, bool(value)), known + 1
-                cells[column - left] = spellings[known].bit
-                at += spellings[known].length
+                cells[column - left], length = spellings[known].bit, spellings[known].length
+                if length < 8 <= end - at and at[length] == delimiter:
+                    shortcut = &shortcuts[at[0]]
+                    shortcut.mask = UINT64_MAX >> (56 - 8 * length)
+                    shortcut.held = eight_bytes(at) & shortcut.mask
+                    shortcut.length, shortcut.bit = length + 1, spellings[known].bit
+                at += length
             at += delimiter and at[0] == delimiter
         column = left + width
         while at[0] != 10:

@@ -2,7 +2,8 @@
 
     python -m bench.readers [--lines 1000000] [--repeats 3]
 
-Our time includes every check and compiling the objective; the peers only parse.
+Our time includes every check and compiling the objective; the peers only parse. Ours takes one
+thread. pandas takes all cores for a large plain file, so it is also timed with one.
 """
 
 import argparse
@@ -28,6 +29,11 @@ def write(path, header, rows, layout):
     lines = [layout.format(*row) for row in rows.tolist()]
     path.write_text("\n".join([*header, *lines, ""]))
     return path
+
+
+def on_one_thread(call):
+    with pd.option_context("mode.max_threads", 1):
+        call()
 
 
 def numeric_peers(path, skip, delimiter=" "):
@@ -98,6 +104,8 @@ def main():
     print("| File | Ours, s | Peers, s | Fastest peer / ours |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for title, call, peers in cases(Path(folder), args.lines):
+            if "pandas" in peers:
+                peers["pandas on one thread"] = partial(on_one_thread, peers["pandas"])
             ours, theirs = seconds(call), {name: seconds(peer) for name, peer in peers.items()}
             listed = ", ".join(f"{name} {value:.3f}" for name, value in theirs.items())
             print(f"| {title} | {ours:.3f} | {listed} | {min(theirs.values()) / ours:.1f} |")

@@ -30,10 +30,15 @@ def _pairs(
     rows = body.rows(count, "i j weight", what)
     body.refuse_more(rows.size, count, what)
     last = first + n_bits - 1
-    wrong = np.clip(np.rint(rows), first, last) != rows
+    with np.errstate(invalid="ignore"):
+        indices = rows.astype(np.intc)
+    wrong = (indices != rows) | (indices < first) | (indices > last)
     wrong[:, 2] = False
     body.refuse(wrong, f"index {{}} is out of range: indices are whole, from {first} to {last}")
-    return body, rows[:, :2].astype(np.intc) - np.intc(first), rows[:, 2].copy()
+    # numpy is several times faster along columns than along rows of two.
+    pairs = np.column_stack([indices[:, 0], indices[:, 1]])
+    pairs -= first
+    return body, pairs, rows[:, 2].copy()
 
 
 def read_qubo(text: Text) -> Problem:

@@ -18,7 +18,7 @@ def _pair_terms(
         order = np.lexsort((second, first // max(4, int(n_bits * (32 / len(literals)) ** 0.5))))
         literals, weights = literals[order], weights[order]
     ends = np.arange(2, literals.size + 1, 2)
-    return Terms(n_bits, literals.astype(np.intc).ravel(), ends, weights, offset, parity, None)
+    return Terms(n_bits, literals.ravel(), ends, weights, offset, parity, None)
 
 
 def quadratic_form(n_bits: int, pairs: Integers, entries: Floats) -> Terms:
@@ -28,7 +28,9 @@ def quadratic_form(n_bits: int, pairs: Integers, entries: Floats) -> Terms:
 
 
 def cut_weight(n_bits: int, pairs: Integers, weights: Floats) -> Terms:
-    return _pair_terms(n_bits, (pairs + 1) * np.array([1, -1]), weights, 0, parity=True)
+    literals = pairs + 1
+    literals[:, 1] *= -1
+    return _pair_terms(n_bits, literals, weights, 0, parity=True)
 
 
 def spin_glass(n_bits: int, pairs: Integers, couplings: Floats) -> Terms:

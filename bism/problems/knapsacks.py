@@ -33,7 +33,8 @@ def read_knapsack(text: Text) -> Problem:
         raise header.error("the capacity is negative")
     body = read_body(text, 3 * n_bits)
     items = body.rows(n_bits, "profit weight", "items")
-    body.refuse((items < 0) & [False, True], "weight {} is negative")
+    if items[:, 1].min() < 0:
+        body.refuse((items < 0) & [False, True], "weight {} is negative")
     function = knapsacks(items.T[:1], items.T[1:], np.array([capacity]))
     solution, target = body.values[items.size :], None
     if not np.isin(solution, [0, 1]).all():

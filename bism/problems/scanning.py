@@ -81,7 +81,7 @@ class Numbers:
     def rows(self, count: int, layout: str, what: str) -> Floats:
         """The first `count` lines, each of which must hold the numbers that `layout` names."""
         width = len(layout.split())
-        lengths = np.diff(self.line_ends, prepend=0)
+        lengths = np.diff(self.line_ends, prepend=np.intc(0))
         lengths = lengths[lengths > 0][:count]
         if (wrong := np.flatnonzero(lengths != width)).size:
             cause = f"expected the {width} numbers {layout!r}, but found {lengths[wrong[0]]}"

@@ -67,6 +67,14 @@ def test_many_spellings_in_one_table():
     assert read((";".join(cells) + "\n") * 2).strings.tolist() == [[False, True] * 20] * 2
 
 
+@pytest.mark.parametrize("delimiter", [",", "\t", " "])
+def test_spellings_that_start_alike(delimiter):
+    spellings = {"TRUE": 1, "True": 1, "FALSE": 0, '"1"': 1, '"0"': 0, "+1": 1, "+0": 0, "+1.0": 1}
+    cells = np.random.default_rng(0).choice(list(spellings), (40, 9))
+    table = read("\n".join(map(delimiter.join, cells)))
+    assert table.strings.tolist() == [[spellings[cell] for cell in row] for row in cells]
+
+
 def test_one_column_and_one_row():
     assert read("Title\na\n0\n1\n").names == ["a"]
     assert read("0\n1\n").strings.tolist() == [[False], [True]]
