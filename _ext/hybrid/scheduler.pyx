@@ -11,6 +11,7 @@ from bism._ext.hybrid.part cimport Commons, Job, Part
 from bism._ext.hybrid.pyramid cimport Pyramid
 from bism._ext.hybrid.solver cimport Solver
 from bism._ext.hybrid.surrogate cimport Surrogate
+from bism._ext.hybrid.trades cimport Trades
 from bism._ext.hybrid.walk cimport Walk
 from bism._ext.random cimport Random
 from bism._ext.vector cimport Vector, int_vector, real_vector
@@ -18,15 +19,18 @@ from bism._ext.vector cimport Vector, int_vector, real_vector
 from bism.measuring import ModelBuild, report
 
 cdef enum:
-    SOLVER, SURROGATE, HIERARCHY, NEIGHBOURS, PYRAMID, MARGINALS, WALK, N_PARTS
+    SOLVER, SURROGATE, HIERARCHY, NEIGHBOURS, PYRAMID, MARGINALS, TRADES, WALK, N_PARTS
 
-PARTS = ("solver", "surrogate", "hierarchy", "neighbours", "pyramid", "marginals", "walk")
+PARTS = (
+    "solver", "surrogate", "hierarchy", "neighbours", "pyramid", "marginals", "trades", "walk"
+)
 
 cdef enum:
     WALK_ALONE = 256  # strings; no model repays its cost on a smaller budget
     NOVELTY_MEMORY = 1000  # strings
 
 cdef double LEADING = 10  # the claim of a part whose turn it is; the pyramid's is 1
+cdef double COUPLED = 0.25  # next to a limit it is 0.3 to 1, and in a sparse function about 0.02
 
 
 @cython.final
@@ -38,6 +42,7 @@ cdef class Scheduler(Search):
     cdef Surrogate surrogate
     cdef Solver solver
     cdef Hierarchy hierarchy
+    cdef Trades trades
     cdef Walk walk
     cdef Vector enabled, claims, credits
     cdef list lanes  # the job of each string that is out
@@ -52,10 +57,11 @@ cdef class Scheduler(Search):
         self.n_bits, self.window, self.builds = n_bits, batch_size, builds
         self.surrogate, self.hierarchy = Surrogate(commons), Hierarchy(commons)
         self.solver, self.walk = Solver(commons, self.surrogate), Walk(commons)
+        self.trades = Trades(commons)
         neighbours = Neighbours(commons, "neighbours" not in without)
         self.parts = [
             self.solver, self.surrogate, self.hierarchy, neighbours, Pyramid(commons, neighbours),
-            Marginals(commons), self.walk,
+            Marginals(commons), self.trades, self.walk,
         ]
         self.enabled, self.free_lanes, self.lanes = int_vector(), int_vector(), []
         self.claims, self.credits = real_vector(N_PARTS), real_vector(N_PARTS)
@@ -97,6 +103,7 @@ cdef class Scheduler(Search):
             claims[PYRAMID] = min(1, self.proposed / (100 * scale))
         elif self.walk.peaked and self.proposed >= WALK_ALONE:
             claims[SURROGATE] = self.surrogate_claim(scale)
+            claims[TRADES] = self.trades_claim(scale, claims[SURROGATE] >= LEADING)
             # So short a climb means that single flips hide the trend, which averages still show.
             if claims[SURROGATE] < LEADING and 8 * self.walk.gains < self.n_bits:
                 claims[MARGINALS] = 3 * LEADING * self.freshness(MARGINALS, scale)
@@ -129,6 +136,15 @@ cdef class Scheduler(Search):
         if not self.hierarchy.rounds or surrogate.is_dense() or surrogate.spent > 300 * scale:
             return 0.1
         return 1 if self.hierarchy.bits_group else LEADING
+
+    cdef double trades_claim(self, double scale, bint surrogate_leads) noexcept:
+        """Next to a limit the models see only the cliff, so trades go first while they pay."""
+        cdef Trades trades = self.trades
+        if self.surrogate.trusted or (surrogate_leads and self.surrogate.is_linear()):
+            return 0
+        cdef double fit = min(1, trades.coupling() / COUPLED)
+        cdef double horizon = 4 * fit * scale + (trades.spent - trades.idle) / 4.0
+        return fit * (0.5 + 30 * LEADING * fit * fit * self.freshness(TRADES, horizon))
 
     cdef double freshness(self, Py_ssize_t index, double horizon) noexcept:
         """Falls from 1 as the part goes on without a record."""

@@ -7,7 +7,7 @@ cimport cython
 from libc.math cimport INFINITY, isfinite
 from libc.string cimport memcpy
 
-from bism._ext.bits cimport flip_bit, get_bit
+from bism._ext.bits cimport flip_bit
 from bism._ext.vector cimport real_vector
 
 cdef enum:
@@ -15,10 +15,6 @@ cdef enum:
     ENOUGH_SCANNED = 512  # bits, in the search for a repair
 
 cdef double FIRST_DOUBT = 1000, LEAST_DOUBT = 1
-
-
-cdef inline double direction(Trial base, Py_ssize_t bit) noexcept:
-    return 1 - 2 * <int>get_bit(base.bits, bit)
 
 
 @cython.final

@@ -105,6 +105,10 @@ cdef class Surrogate(Part):
     cdef bint is_exact(self) noexcept:
         return self.trusted and not self.abandoned and self.broad_streak >= STREAK_TO_TRUST
 
+    cdef bint is_linear(self) noexcept:
+        """Whether no interaction has shown yet."""
+        return self.model is None or self.model.order < 2
+
     cdef bint is_sparse(self) noexcept:
         """Whether few terms are left to find, as heavy probes that come out right show."""
         return self.weight ** 2 >= min(4 * self.commons.n_bits, self.commons.n_bits ** 2 / 64.0)

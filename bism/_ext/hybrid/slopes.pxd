@@ -1,9 +1,15 @@
 cimport cython
 
+from bism._ext.bits cimport get_bit
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.random cimport Random
 from bism._ext.vector cimport Vector
+
+
+cdef inline double direction(Trial base, Py_ssize_t bit) noexcept:
+    """1 if a flip sets the bit, and -1 if it clears it."""
+    return 1 - 2 * <int>get_bit(base.bits, bit)
 
 
 @cython.final

@@ -33,5 +33,6 @@ cdef class Surrogate(Part):
     cdef int spot_check(self, Trial trial) except -1
     cdef bint lacks_base(self) noexcept
     cdef bint is_exact(self) noexcept
+    cdef bint is_linear(self) noexcept
     cdef bint is_sparse(self) noexcept
     cdef bint is_dense(self) noexcept
