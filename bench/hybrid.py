@@ -26,7 +26,7 @@ import mohboa
 from bench.instances import listed
 from bench.report import print_heading, print_row
 from bench.rivals import Watch, run_gomea, run_pymoo
-from bench.suite import TABLES, Row, rugged
+from bench.suite import TABLES, Row, penalized, rugged
 from bism._ext.hybrid.scheduler import PARTS
 
 BUDGET = 5_000_000
@@ -88,6 +88,7 @@ def compare(rows: list[Row], methods: list[str], seeds: range, seconds: float) -
 def ablate(data: Path | None, seeds: range) -> None:
     rows = [row for table in TABLES.values() for row in table(data) if row.name in ABLATED]
     rows.append(Row("onemax 100, rugged", rugged, 0, ""))
+    rows.append(Row("12 of 100, by a penalty", penalized, 0, ""))
     parts = ["nothing", *(part for part in PARTS if part not in ("solver", "walk"))]
     print_heading("Without", *parts)
     for row in rows:

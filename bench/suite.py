@@ -116,4 +116,15 @@ def rugged(seed: int) -> bism.Problem:
     return bism.Problem(function, 100, "maximize", target=100, vectorized=True)
 
 
+def penalized(seed: int) -> bism.Problem:
+    """The heaviest 12 of 100 weights, where each one too many costs more than it can bring."""
+    weights = np.random.default_rng(seed).integers(1, 1000, 100)
+
+    def function(strings: Any) -> Any:
+        return strings @ weights - 2000 * np.maximum(0, strings.sum(axis=-1) - 12)
+
+    target = np.sort(weights)[-12:].sum()
+    return bism.Problem(function, 100, "maximize", target=target, vectorized=True)
+
+
 TABLES = {"single": single_objective, "curved": curved, "fronts": multiobjective}

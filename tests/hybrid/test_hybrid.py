@@ -1,6 +1,7 @@
 """What the default method finds, and within how many evaluations."""
 
 import pickle
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -142,6 +143,41 @@ def test_solves_a_knapsack_whose_constraint_is_costly():
     assert result.fitness == optimum
 
 
+def folded_knapsack(seed, penalty):
+    profits, weights = np.random.default_rng(seed).integers(1, 100, (2, 60))
+    best = np.zeros(601)
+    for profit, weight in zip(profits, weights, strict=True):
+        best[weight:] = np.maximum(best[weight:], best[:-weight] + profit)
+
+    def function(x):
+        excess = x @ weights - 600
+        return np.where(excess > 0, penalty(x @ profits, excess), x @ profits)
+
+    return bism.Problem(function, 60, "maximize", target=0.98 * best[-1], vectorized=True)
+
+
+@pytest.mark.parametrize(
+    "penalty",
+    [lambda _, excess: -excess, lambda profit, excess: profit - 100 * excess**2],
+)
+def test_comes_near_the_optimum_with_a_limit_folded_into_the_value(penalty):
+    make = partial(folded_knapsack, penalty=penalty)
+    assert median_evaluations(bism.solve, make, 2500) <= 2500
+
+
+def test_spreads_along_a_front_that_no_polynomial_fits():
+    covers = np.random.default_rng(0).random((200, 80)) < 0.05
+    result = mohboa.maximize(
+        lambda x: (np.count_nonzero(covers @ x), -x.sum()), 80, seed=1, max_evaluations=5000
+    )
+    covered, greedy = np.zeros(200, bool), []
+    for _ in range(15):
+        covered |= covers[:, covers[~covered].sum(axis=0).argmax()]
+        greedy.append(covered.sum())
+    found = [result.front[result.front[:, 1] >= -size, 0].max(initial=0) for size in range(1, 16)]
+    assert sum(found) >= 0.95 * sum(greedy)
+
+
 def test_finds_the_feasible_strings_behind_a_deceptive_constraint():
     options = {"constraints": lambda x: traps(x[:40]) - 40, "seed": 1, "max_evaluations": 150}
     result = bism.maximize(lambda x: x.sum(), 48, **options)
@@ -169,15 +205,17 @@ def test_keeps_batch_size_strings_out(batch_size, function):
     assert np.mean(counts) > 0.85 * batch_size
 
 
-@pytest.mark.parametrize("make", [lambda: problems.nk(40, 4), lambda: curved(problems.nk(40, 4))])
-def test_every_part_survives_pickling(make):
-    problem = make()
-    optimizer = bism.Hybrid(40, direction="maximize", seed=1)
+@pytest.mark.parametrize(
+    "problem",
+    [problems.nk(40, 4), curved(problems.nk(40, 4)), folded_knapsack(0, lambda _, over: -over)],
+)
+def test_every_part_survives_pickling(problem):
+    optimizer = bism.Hybrid(problem.n_bits, direction="maximize", seed=1)
     resumed, whole = Recorder(problem), Recorder(problem)
     for budget in range(400, 8001, 400):
         optimizer.run(resumed, vectorized=True, max_evaluations=budget)
         optimizer = pickle.loads(pickle.dumps(optimizer))
-    bism.maximize(whole, 40, seed=1, vectorized=True, max_evaluations=8000)
+    bism.maximize(whole, problem.n_bits, seed=1, vectorized=True, max_evaluations=8000)
     assert resumed.strings == whole.strings
 
 
