@@ -57,20 +57,27 @@ cdef class Commons:
         )
         return 0
 
+    cdef Goal even_goal(self):
+        """Equal weights over the objectives' ranges."""
+        cdef Goal goal = Goal()
+        cdef Py_ssize_t k
+        cdef double span
+        for k in range(self.n_objectives):
+            span = self.highest.reals[k] / 2 - self.lowest.reals[k] / 2
+            goal.weights.push_real(1 / span if span > 0 else 1)
+        return goal
+
     cdef Goal draw_goal(self):
-        """Random weights over the objectives' ranges, one time in four nearly all on one."""
+        """Random weights, one time in four nearly all on one."""
         if self.n_objectives < 2:
             return self.first_objective
-        cdef Goal goal = Goal()
+        cdef Goal goal = self.even_goal()
         cdef Py_ssize_t k, favourite = self.random.below(4 * self.n_objectives)
-        cdef double weight, span
         for k in range(self.n_objectives):
             if favourite < self.n_objectives:
-                weight = 1 if k == favourite else 1e-4
+                goal.weights.reals[k] *= 1 if k == favourite else 1e-4
             else:
-                weight = 1e-4 - log(1 - self.random.uniform())
-            span = self.highest.reals[k] / 2 - self.lowest.reals[k] / 2
-            goal.weights.push_real(weight / span if span > 0 else weight)
+                goal.weights.reals[k] *= 1e-4 - log(1 - self.random.uniform())
         return goal
 
     cdef Trial random_trial(self):

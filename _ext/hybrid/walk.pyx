@@ -16,6 +16,7 @@ from bism._ext.vector cimport int_vector
 cdef enum:
     UNTESTED, NEUTRAL, HARMFUL
     FEWEST_TO_SHAKE = 4  # neutral bits
+    ENOUGH_FOR_RANGES = 24  # strings
 
 
 @cython.final
@@ -82,6 +83,10 @@ cdef class Walk(Part):
         self.climbing = self.pass_paid = True
         return 0
 
+    cdef int turn_to(self, Goal goal) except -1:
+        self.goal, self.mutations = goal, 0
+        return self.restart(goal.best_of(self.commons.front.members))
+
     cdef Job start(self):
         cdef Commons commons = self.commons
         cdef Move move = Move.__new__(Move)
@@ -89,9 +94,11 @@ cdef class Walk(Part):
         if self.current is None:
             move.trial = commons.random_trial()
             return move
-        if commons.n_objectives > 1 and self.mutations >= commons.n_bits:
-            self.goal, self.mutations = commons.draw_goal(), 0
-            self.restart(self.goal.best_of(commons.front.members))
+        if commons.n_objectives > 1:
+            if self.goal is commons.first_objective and self.spent >= ENOUGH_FOR_RANGES:
+                self.turn_to(commons.even_goal())  # a small budget gains most in mid-front
+            elif self.mutations >= commons.n_bits:
+                self.turn_to(commons.draw_goal())
         move.base, move.gains = self.current, -1 if self.merging else self.gains
         # Under noise the merge also renews the current value, which was picked for being lucky.
         if not self.merging and (commons.noisy or not self.hope.same_bits(self.current)):

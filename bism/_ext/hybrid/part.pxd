@@ -25,6 +25,7 @@ cdef class Commons:
     cdef bint see(self, Trial trial) except -1
     cdef int add_seed(self, Trial trial) except -1
     cdef int note_build(self, Workspace workspace, double started) except -1
+    cdef Goal even_goal(self)
     cdef Goal draw_goal(self)
     cdef Trial random_trial(self)
     cdef Trial any_leader(self)

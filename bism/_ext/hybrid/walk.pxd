@@ -38,6 +38,7 @@ cdef class Walk(Part):
     cdef double noise, signal  # summed changes of repeats and of flips, in a noisy run
 
     cdef int restart(self, Trial trial) except -1
+    cdef int turn_to(self, Goal goal) except -1
     cdef Py_ssize_t next_bit(self) except -2
     cdef int note(self, Py_ssize_t bit, int effect) except -1
     cdef Vector shake(self)
