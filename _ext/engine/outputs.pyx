@@ -16,7 +16,7 @@ import numpy as np
 from bism.constrained import Constrained
 
 cdef enum:
-    MOST_OBJECTIVES = 1000
+    MOST_OBJECTIVES = 255  # as many as moocore ranks
     MOST_CONSTRAINTS = 8  # more are kept as one: minus their total violation
 
 cdef tuple NUMBERS = (float, int, np.integer, np.floating)
