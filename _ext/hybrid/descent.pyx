@@ -7,6 +7,7 @@ from bism._ext.hybrid.signs cimport UNKNOWN
 from bism._ext.vector cimport counting
 
 cdef double AUDITS_PER_ERROR = 8, FEWEST_AUDITS = 0.02  # how often a known sign is tested anyway
+cdef double RAW_STARTS = 0.25
 
 
 @cython.final
@@ -19,7 +20,8 @@ cdef class Descent:
         random.shuffle(self.order.ints, n_bits)
 
     cdef Trial first(self, Trial trial):
-        if self.signs is not None:
+        # Wrong signs can keep every string away from the patterns that would expose them.
+        if self.signs is not None and self.random.uniform() >= RAW_STARTS:
             self.signs.climb(trial.bits, self.random)
         return trial
 

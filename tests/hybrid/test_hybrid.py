@@ -60,6 +60,20 @@ def test_reaches_the_whole_front(make, n_bits):
     assert median_evaluations(mohboa.solve, lambda seed: make(n_bits, scramble=seed), 3000) <= 3000
 
 
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_solves_a_hierarchy_beside_a_landscape(seed):
+    hiff, nk = problems.hiff(64), problems.nk(64, 3, seed)
+    result = bism.maximize(
+        lambda x: hiff(x[:, :64]) + nk(x[:, 64:]),
+        128,
+        seed=seed,
+        vectorized=True,
+        target=hiff.target + nk.target,
+        max_evaluations=80_000,
+    )
+    assert result.stop_reason == "target"
+
+
 def test_rounding_does_not_split_points_of_the_front():
     scores = np.array([0.9, 0.8, 0.0, 1.0])
 
