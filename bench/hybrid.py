@@ -26,7 +26,7 @@ import mohboa
 from bench.instances import listed
 from bench.report import print_heading, print_row
 from bench.rivals import Watch, run_gomea, run_pymoo
-from bench.suite import TABLES, Row, penalized, rugged
+from bench.suite import TABLES, Row, noisy_onemax, penalized
 from bism._ext.hybrid.scheduler import PARTS
 
 BUDGET = 5_000_000
@@ -54,11 +54,11 @@ def race(problem: bism.Problem, seed: int, method: str, seconds: float) -> Any:
     return watch.reached
 
 
-def without(problem: bism.Problem, seed: int, part: str) -> Any:
+def without(problem: bism.Problem, seed: int, part: str, noisy: bool) -> Any:
     package = bism if isinstance(problem.direction, str) else mohboa
     optimizer = package.Hybrid(problem.n_bits, direction=problem.direction, seed=seed)
     optimizer._without = (part,)
-    result = optimizer.run(problem, max_evaluations=ABLATION_BUDGET)
+    result = optimizer.run(problem, noisy=noisy, max_evaluations=ABLATION_BUDGET)
     return (result.evaluations, result.seconds) if result.stop_reason == "target" else None
 
 
@@ -87,12 +87,13 @@ def compare(rows: list[Row], methods: list[str], seeds: range, seconds: float) -
 
 def ablate(data: Path | None, seeds: range) -> None:
     rows = [row for table in TABLES.values() for row in table(data) if row.name in ABLATED]
-    rows.append(Row("onemax 100, rugged", rugged, 0, ""))
+    rows.append(Row("onemax 100, noisy", noisy_onemax, 0, "", noisy=True))
     rows.append(Row("12 of 100, by a penalty", penalized, 0, ""))
     parts = ["nothing", *(part for part in PARTS if part not in ("solver", "walk"))]
     print_heading("Without", *parts)
     for row in rows:
-        counts = [medians(row, seeds, partial(without, part=part))[0] for part in parts]
+        runs = [partial(without, part=part, noisy=row.noisy) for part in parts]
+        counts = [medians(row, seeds, run)[0] for run in runs]
         print_row(row.name, *(f"{count:,.0f}" if count < np.inf else "-" for count in counts))
 
 

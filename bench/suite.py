@@ -22,6 +22,7 @@ class Row(NamedTuple):
     make: Callable[[int], bism.Problem]  # from a seed
     recorded: int
     peer: str
+    noisy: bool = False
 
 
 def scrambled(problem: bism.Problem, seed: int) -> bism.Problem:
@@ -105,15 +106,14 @@ def multiobjective(data: Path | None) -> list[Row]:
     ]
 
 
-def rugged(seed: int) -> bism.Problem:
-    """Onemax on 100 bits less 2 for an odd count, so that single flips mislead."""
-    onemax = problems.onemax(100, scramble=seed)
+def noisy_onemax(seed: int) -> bism.Problem:
+    """On 100 bits, with noise of standard deviation 2, until a mean reaches 99."""
+    onemax, generator = problems.onemax(100, scramble=seed), np.random.default_rng(seed)
 
     def function(strings: Any) -> Any:
-        ones = onemax(strings)
-        return ones - 2 * (ones % 2)
+        return onemax(strings) + generator.normal(0, 2, len(strings))
 
-    return bism.Problem(function, 100, "maximize", target=100, vectorized=True)
+    return bism.Problem(function, 100, "maximize", target=99, vectorized=True)
 
 
 def penalized(seed: int) -> bism.Problem:
