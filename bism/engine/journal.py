@@ -103,7 +103,7 @@ class Journal:
         if not self.n_objectives:
             return []
         names = self._output_names(self._width, self.n_objectives)
-        # SQLite limits the depth of an expression, and there may be a thousand objectives.
+        # SQLite limits the depth of an expression, and there may be hundreds of objectives.
         values, constraints = names[: min(self.n_objectives, 32)], names[self.n_objectives :]
         slack = " + ".join(f"min(0, ifnull({name}, 0))" for name in constraints)
         best = [f"{slack} DESC"] if constraints else []
