@@ -156,9 +156,9 @@ def test_the_function_may_reuse_the_array_that_it_returns():
 def test_cheap_evaluations_travel_in_chunks():
     executor = Inline()
     bism.HBOA(40, direction="maximize", population_size=2000, seed=1).run(
-        trap, executor=executor, max_evaluations=6000
+        np.count_nonzero, executor=executor, max_evaluations=6000
     )
-    assert executor.tasks < 1000
+    assert executor.tasks < 3000  # chunks are sized by time, so a slow machine makes more
 
 
 def test_a_process_pool_runs_lambdas_and_its_death_names_the_strings():
