@@ -158,7 +158,7 @@ def test_cheap_evaluations_travel_in_chunks():
     bism.HBOA(40, direction="maximize", population_size=2000, seed=1).run(
         np.count_nonzero, executor=executor, max_evaluations=6000
     )
-    assert executor.tasks < 3000  # chunks are sized by time, so a slow machine makes more
+    assert executor.tasks < 1000
 
 
 def test_a_process_pool_runs_lambdas_and_its_death_names_the_strings():

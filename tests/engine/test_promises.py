@@ -349,7 +349,7 @@ def test_max_seconds_and_ctrl_c_end_a_run_with_no_other_limit(method):
     timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
     timer.start()
     with pytest.raises(KeyboardInterrupt):
-        method.run(rugged, 500, max_seconds=60, **options)
+        method.run(rugged, 500, **options)
     assert bism.last_result().stop_reason == "interrupted"
 
 

@@ -74,7 +74,9 @@ def test_public_instances(data_dir):
             assert problem.target == float(row["optimum"])
 
 
-@pytest.mark.parametrize(("n_bits", "count"), [(1, 3), (70, 64), (130, 700), (9000, 900)])
+@pytest.mark.parametrize(
+    ("n_bits", "count"), [(1, 3), (70, 64), (130, 700), (1500, 200), (9000, 900)]
+)
 def test_random_instances(n_bits, count):
     random = np.random.default_rng(count)
     clauses = [
