@@ -26,7 +26,7 @@ import mohboa
 from bench.instances import listed
 from bench.report import print_heading, print_row
 from bench.rivals import Watch, run_gomea, run_pymoo
-from bench.suite import TABLES, Row, noisy_onemax, penalized
+from bench.suite import TABLES, Row, noisy_onemax, penalized, rugged
 from bism._ext.hybrid.scheduler import PARTS
 
 BUDGET = 5_000_000
@@ -87,6 +87,7 @@ def compare(rows: list[Row], methods: list[str], seeds: range, seconds: float) -
 
 def ablate(data: Path | None, seeds: range) -> None:
     rows = [row for table in TABLES.values() for row in table(data) if row.name in ABLATED]
+    rows.append(Row("onemax 100, rugged", rugged, 0, ""))
     rows.append(Row("onemax 100, noisy", noisy_onemax, 0, "", noisy=True))
     rows.append(Row("12 of 100, by a penalty", penalized, 0, ""))
     parts = ["nothing", *(part for part in PARTS if part not in ("solver", "walk"))]

@@ -106,6 +106,17 @@ def multiobjective(data: Path | None) -> list[Row]:
     ]
 
 
+def rugged(seed: int) -> bism.Problem:
+    """Onemax on 100 bits less 2 for an odd count, so that single flips mislead."""
+    onemax = problems.onemax(100, scramble=seed)
+
+    def function(strings: Any) -> Any:
+        ones = onemax(strings)
+        return ones - 2 * (ones % 2)
+
+    return bism.Problem(function, 100, "maximize", target=100, vectorized=True)
+
+
 def noisy_onemax(seed: int) -> bism.Problem:
     """On 100 bits, with noise of standard deviation 2, until a mean reaches 99."""
     onemax, generator = problems.onemax(100, scramble=seed), np.random.default_rng(seed)
