@@ -1,68 +1,63 @@
-"""Builds every Cython source in _ext/ into bism._ext, for the stable ABI."""
+"""Builds every Cython source in _ext/ into bism._ext, for the stable ABI where there is one."""
 
 import os
-import re
+import shutil
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy
 from Cython.Build import cythonize
 from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
 
 SOURCES = Path("_ext")
-INSTALLED = Path("bism/_ext")
-GENERATED = Path("build/cython")
+PACKAGE = Path("bism/_ext")
+STAGE = Path("build/cython")  # Cython looks for a module's declarations under its full name
 MEMORYVIEWS = "bism._ext._memoryviews"  # Cython's own support code, compiled once for all modules
+PUBLIC = ["popcount.h", "popcount.pxd", "population.pxd", "workspace.pxd", "core/bits.pxd"]
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded CPython has none
 
 if sys.platform == "win32":
     FLAGS = ["/O2"]
 else:
     # A CFLAGS variable drops Python's -O3. Fused multiply-adds would make runs differ by CPU.
     FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-Werror=implicit-function-declaration"]
+    FLAGS.append("-fno-math-errno")  # lets a square root be one instruction
     FLAGS.append("-Wno-unused-const-variable")  # Cython emits docstrings that it may not use
 
 
-def declarations(module: str, text: str, found: set[Path]) -> set[Path]:
-    """The module's own .pxd file, and all that it or `text` cimports, however indirectly."""
-    for name in [module, *re.findall(r"^from (bism\S+) cimport", text, re.MULTILINE)]:
-        path = Path(*name.split(".")).with_suffix(".pxd")
-        if path.exists() and path not in found:
-            found.add(path)
-            declarations(name, path.read_text("utf-8"), found)
-    return found
+class BuildWithDeclarations(build_ext):
+    """Also installs what other Cython code may cimport."""
+
+    def run(self) -> None:
+        super().run()
+        for name in PUBLIC:
+            target = Path("." if self.inplace else self.build_lib, PACKAGE, name)
+            shutil.copyfile(SOURCES / name, target)
 
 
-def extension(name: str, source: Path) -> Extension:
-    # Cython misses changes behind a module's own .pxd, because that lies in another folder.
-    generated = GENERATED / source.with_suffix(".c")
-    if source.suffix == ".pyx" and generated.exists():
-        needed = declarations(name, source.read_text("utf-8"), set())
-        if any(path.stat().st_mtime > generated.stat().st_mtime for path in needed):
-            generated.unlink()
+def extension(source: Path) -> Extension:
     return Extension(
-        name,
+        ".".join(source.relative_to(STAGE).with_suffix("").parts),
         [source.as_posix()],
-        include_dirs=[INSTALLED.as_posix(), SOURCES.as_posix(), numpy.get_include()],
-        depends=[header.as_posix() for header in INSTALLED.glob("*.h")],
-        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        include_dirs=[SOURCES.as_posix(), numpy.get_include()],
+        depends=[header.as_posix() for header in SOURCES.glob("*.h")],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
         extra_compile_args=FLAGS,
-        py_limited_api=True,
+        py_limited_api=STABLE_ABI,
     )
 
 
-def module_name(source: Path) -> str:
-    return ".".join((INSTALLED / source.relative_to(SOURCES)).with_suffix("").parts)
-
-
 if __name__ == "__main__":
-    extensions = [extension(module_name(path), path) for path in sorted(SOURCES.rglob("*.pyx"))]
-    GENERATED.mkdir(parents=True, exist_ok=True)
-    extensions.append(extension(MEMORYVIEWS, GENERATED / "_memoryviews.c"))
+    staged = shutil.copytree(SOURCES, STAGE / PACKAGE, dirs_exist_ok=True)
+    for folder in [staged.parent, *staged.glob("**/")]:
+        (folder / "__init__.py").touch()
+    sources = [staged / path.relative_to(SOURCES) for path in sorted(SOURCES.rglob("*.pyx"))]
     setup(
         ext_modules=cythonize(
-            extensions,
-            build_dir=GENERATED.as_posix(),
-            include_path=["."],
+            [extension(source) for source in [*sources, staged / "_memoryviews.c"]],
+            include_path=[STAGE.as_posix()],
             nthreads=os.cpu_count() or 1,
             shared_utility_qualified_name=MEMORYVIEWS,
             compiler_directives={
@@ -74,8 +69,9 @@ if __name__ == "__main__":
                 "autotestdict": False,
             },
         ),
+        cmdclass={"build_ext": BuildWithDeclarations},
         options={
-            "bdist_wheel": {"py_limited_api": "cp311"},
+            "bdist_wheel": {"py_limited_api": "cp311" if STABLE_ABI else False},
             "build_ext": {"parallel": os.cpu_count()},
         },
     )

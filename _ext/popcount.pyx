@@ -2,9 +2,9 @@
 
 cimport cython
 
-from bism._ext.bits cimport count_ones
-from bism._ext.interrupt cimport poll
-from bism._ext.threads cimport run_parts, thread_count
+from bism._ext.core.bits cimport count_ones
+from bism._ext.core.interrupt cimport poll
+from bism._ext.core.threads cimport run_parts, thread_count
 
 import os
 

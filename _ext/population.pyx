@@ -5,12 +5,12 @@ from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from bism._ext.bits cimport last_word_mask, lowest_one, pack_row, words_for
-from bism._ext.interrupt cimport poll
+from bism._ext.core.bits cimport last_word_mask, lowest_one, pack_row, words_for
+from bism._ext.core.interrupt cimport poll
 
 import numpy as np
 
-from bism._ext.bits import unpack
+from bism._ext.core.bits import unpack
 from bism.checks import MAX_BITS, check_n_bits
 from bism.strings import as_rows, pack_rows
 

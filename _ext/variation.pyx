@@ -1,8 +1,8 @@
 """New strings from old: uniform crossover over blocks, and mutation."""
 
-from bism._ext.bits cimport flip_bit, get_bit, set_bit, word, words_for
-from bism._ext.interrupt cimport poll
-from bism._ext.random cimport Random
+from bism._ext.core.bits cimport flip_bit, get_bit, set_bit, word, words_for
+from bism._ext.core.interrupt cimport poll
+from bism._ext.core.random cimport Random
 from bism._ext.workspace cimport Workspace
 
 from numpy import uint64

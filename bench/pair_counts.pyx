@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint32_t
 
-from bism._ext.bits cimport word, words_for
+from bism._ext.core.bits cimport word, words_for
 from bism._ext.popcount cimport PANEL, Panels, active_body
 from bism._ext.population cimport Population
 from bism._ext.workspace cimport Workspace

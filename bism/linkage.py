@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bism._ext.par import least_symmetric_cell, partition_matrix
+from bism._ext.core.threads import thread_count
+from bism._ext.linkage.par import least_symmetric_cell, partition_matrix
+from bism._ext.linkage.smc import find_blocks, simultaneity
 from bism._ext.population import as_population
-from bism._ext.smc import find_blocks, simultaneity
-from bism._ext.threads import thread_count
 from bism._ext.workspace import Workspace
 from bism.checks import check_flag, check_real
 from bism.seeds import Seed, resolve_seed

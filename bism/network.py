@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bism._ext.bits import unpack
-from bism._ext.graphs import Graphs
-from bism._ext.learner import learn
+from bism._ext.core.bits import unpack
+from bism._ext.core.random import Random
+from bism._ext.core.threads import thread_count
+from bism._ext.network.graphs import Graphs
+from bism._ext.network.learner import learn
+from bism._ext.network.routing import log_likelihoods, refitted, sample
 from bism._ext.population import MAX_STRINGS, as_population
-from bism._ext.random import Random
-from bism._ext.routing import log_likelihoods, refitted, sample
-from bism._ext.threads import thread_count
 from bism._ext.workspace import Workspace
 from bism.checks import check_flag, check_int, check_real
 from bism.seeds import Seed, random_from, resolve_seed

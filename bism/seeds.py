@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from bism._ext.random import Random
+from bism._ext.core.random import Random
 from bism.checks import check_int
 
 Seed: TypeAlias = "int | np.random.Generator | None"

@@ -5,9 +5,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bism._ext.bits import pack
+from bism._ext.core.bits import pack
 
-Packed: TypeAlias = NDArray[np.uint64]  # (k, words), laid out as in _ext/bits.pxd
+Packed: TypeAlias = NDArray[np.uint64]  # (k, words), laid out as in _ext/core/bits.pxd
 Floats: TypeAlias = NDArray[np.float64]
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal, Self, TypeAlias, Unpack, get_args
 
 import numpy as np
 
-from bism._ext.kmeans import k_means, nearest_centres, unit_coordinates
-from bism._ext.ordering import best_first, grade
-from bism._ext.random import Random
-from bism._ext.replacement import restricted_tournament
+from bism._ext.core.random import Random
+from bism._ext.genetic.kmeans import k_means, nearest_centres, unit_coordinates
+from bism._ext.genetic.ordering import best_first, grade
+from bism._ext.genetic.replacement import restricted_tournament
 from bism._ext.workspace import Workspace
 from bism.checks import check_choice, check_flag, check_int
 from bism.engine.generational import Breeder, Scored

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from bism._ext.functions import OneMax, Traps
-from bism._ext.objective import Objective
+from bism._ext.engine.objective import Objective
+from bism._ext.problems.functions import OneMax, Traps
 from bism.checks import check_choice, check_int, check_n_bits
 from bism.problem import Direction, Problem
 from bism.problems.functions import count_blocks, instance_generator, scrambling, trap_scores

@@ -6,9 +6,9 @@ import moocore
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.crowding import crowded_standings, crowding_distances, distinct_points
-from bism._ext.ordering import grade
-from bism._ext.random import Random
+from bism._ext.core.random import Random
+from bism._ext.genetic.crowding import crowded_standings, crowding_distances, distinct_points
+from bism._ext.genetic.ordering import grade
 from bism._ext.workspace import Workspace
 from bism.strings import Floats
 

@@ -17,7 +17,7 @@ LAYERS = [
     "bism.engine bism._ext.engine",
     "bism.methods bism._ext.hybrid",
     "bism.api bism.adapters",
-    "bism.problems bism.bisection",
+    "bism.problems bism._ext.problems bism.bisection",
     "bism.profiling",
     "bism.plots",
     "bism.cli bism.__main__",

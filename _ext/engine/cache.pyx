@@ -3,7 +3,7 @@
 cimport cython
 from libc.string cimport memcpy
 
-from bism._ext.vector cimport word_vector
+from bism._ext.core.vector cimport word_vector
 
 # A slot is the fingerprint, a word of counts that is 0 only when empty, then the outputs.
 cdef enum:

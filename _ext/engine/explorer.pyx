@@ -2,7 +2,7 @@
 
 cimport cython
 
-from bism._ext.bits cimport flip_bit, last_word_mask
+from bism._ext.core.bits cimport flip_bit, last_word_mask
 from bism._ext.engine.trial cimport new_trial
 
 cdef enum:

@@ -8,8 +8,8 @@ cimport cython
 from libc.math cimport INFINITY, fabs, isfinite
 from libc.string cimport memmove
 
-from bism._ext.rounding cimport at_least, covers
-from bism._ext.vector cimport real_vector, word_vector
+from bism._ext.core.rounding cimport at_least, covers
+from bism._ext.core.vector cimport real_vector, word_vector
 
 import numpy as np
 

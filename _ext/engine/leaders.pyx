@@ -4,8 +4,8 @@ cimport cython
 from libc.math cimport isfinite, sqrt
 
 from bism._ext.engine.trial cimport RESAMPLE
-from bism._ext.rounding cimport covers
-from bism._ext.vector cimport real_vector
+from bism._ext.core.rounding cimport covers
+from bism._ext.core.vector cimport real_vector
 
 cdef enum:
     ENOUGH_SAMPLES = 10  # before a string can displace a leader that has as many

@@ -5,12 +5,12 @@ from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuff
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint8_t
 
-from bism._ext.bits cimport pack_row
+from bism._ext.core.bits cimport pack_row
 from bism._ext.engine.queue cimport Queue
 from bism._ext.engine.standings cimport Standings
 from bism._ext.engine.trial cimport MIGRANT, new_trial, strings_of, trials_from
-from bism._ext.interrupt cimport poll
-from bism._ext.vector cimport Vector, real_vector
+from bism._ext.core.interrupt cimport poll
+from bism._ext.core.vector cimport Vector, real_vector
 
 import numpy as np
 

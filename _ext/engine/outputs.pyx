@@ -9,7 +9,7 @@ from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuff
 from libc.math cimport INFINITY, isnan
 from libc.string cimport memcpy
 
-from bism._ext.vector cimport real_vector
+from bism._ext.core.vector cimport real_vector
 
 import numpy as np
 

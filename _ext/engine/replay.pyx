@@ -6,13 +6,13 @@ user's own signs. A failed evaluation has no outputs, or None for each.
 
 cimport cython
 
-from bism._ext.bits cimport last_word_mask, word, words_for
+from bism._ext.core.bits cimport last_word_mask, word, words_for
 from bism._ext.engine.ledger cimport Ledger
 from bism._ext.engine.outputs cimport Outputs
 from bism._ext.engine.sequence cimport Sequence
 from bism._ext.engine.trial cimport MIGRANT, Trial, new_trial
-from bism._ext.interrupt cimport poll
-from bism._ext.vector cimport Vector, real_vector
+from bism._ext.core.interrupt cimport poll
+from bism._ext.core.vector cimport Vector, real_vector
 
 cdef enum:
     PROPOSAL = 2

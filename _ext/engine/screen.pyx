@@ -4,10 +4,10 @@ cimport cython
 
 from bism._ext.engine.outputs cimport numbers, table
 from bism._ext.engine.trial cimport Trial, strings_of
-from bism._ext.interrupt cimport poll
-from bism._ext.vector cimport Vector
+from bism._ext.core.interrupt cimport poll
+from bism._ext.core.vector cimport Vector
 
-from bism._ext.interrupt import untimed
+from bism._ext.core.interrupt import untimed
 
 cdef enum:
     BATCH_BYTES = 1 << 24  # of unpacked strings

@@ -4,7 +4,7 @@ cimport cython
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.string cimport memcpy
 
-from bism._ext.bits cimport word, words_for
+from bism._ext.core.bits cimport word, words_for
 from bism._ext.engine.trial cimport trials_from
 
 import numpy as np

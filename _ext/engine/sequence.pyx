@@ -6,9 +6,9 @@ its window is full, and then gets back the oldest value, however early the other
 
 cimport cython
 
-from bism._ext.bits cimport word
+from bism._ext.core.bits cimport word
 from bism._ext.engine.trial cimport EXPLORED, INITIAL, MIGRANT, RESAMPLE, SEARCH, trials_from
-from bism._ext.random cimport Random
+from bism._ext.core.random cimport Random
 
 cdef enum:
     # A search that proposes known strings this many times per new one is given help...

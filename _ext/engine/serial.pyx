@@ -5,13 +5,13 @@ from cpython.sequence cimport PySequence_GetItem
 
 from bism._ext.engine.ledger cimport Ledger
 from bism._ext.engine.trial cimport Trial, strings_of
-from bism._ext.interrupt cimport poll
-from bism._ext.objective cimport Objective
-from bism._ext.vector cimport Vector, real_vector
+from bism._ext.core.interrupt cimport poll
+from bism._ext.engine.objective cimport Objective
+from bism._ext.core.vector cimport Vector, real_vector
 
 from time import perf_counter
 
-from bism._ext import interrupt
+from bism._ext.core import interrupt
 
 cdef enum:
     BATCH_STRINGS = 256

@@ -6,7 +6,7 @@ from libc.string cimport memmove
 
 from bism._ext.engine.leaders cimport Tally
 from bism._ext.engine.trial cimport strings_of
-from bism._ext.rounding cimport covers
+from bism._ext.core.rounding cimport covers
 
 from copy import deepcopy
 

@@ -8,7 +8,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t
 from libc.string cimport memcmp, memcpy, memset
 
-from bism._ext.bits cimport mix, unpack_row, words_for
+from bism._ext.core.bits cimport mix, unpack_row, words_for
 
 import numpy as np
 

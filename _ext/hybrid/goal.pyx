@@ -2,8 +2,8 @@
 
 cimport cython
 
-from bism._ext.rounding cimport same_but_for_rounding
-from bism._ext.vector cimport real_vector
+from bism._ext.core.rounding cimport same_but_for_rounding
+from bism._ext.core.vector cimport real_vector
 
 
 @cython.final

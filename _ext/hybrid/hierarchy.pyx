@@ -8,9 +8,9 @@ equal odds, however rare one was: that is what defeats hierarchical traps.
 cimport cython
 from libc.math cimport pow
 
-from bism._ext.bits cimport count_ones, flip_bit, get_bit, word
+from bism._ext.core.bits cimport count_ones, flip_bit, get_bit, word
 from bism._ext.hybrid.part cimport Commons, Job
-from bism._ext.vector cimport Vector, counting, int_vector
+from bism._ext.core.vector cimport Vector, counting, int_vector
 
 cdef enum:
     FEWEST_CLIMBS = 8

@@ -6,10 +6,10 @@ It is a compact GA (Harik, Lobo and Goldberg) that ranks each sample among the r
 cimport cython
 from libc.math cimport sqrt
 
-from bism._ext.bits cimport get_bit, word
+from bism._ext.core.bits cimport get_bit, word
 from bism._ext.engine.trial cimport new_trial
 from bism._ext.hybrid.part cimport Commons, Job
-from bism._ext.vector cimport real_vector
+from bism._ext.core.vector cimport real_vector
 
 cdef enum:
     RIVALS = 16

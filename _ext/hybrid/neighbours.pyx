@@ -3,10 +3,10 @@
 cimport cython
 from libc.math cimport sqrt
 
-from bism._ext.bits cimport flip_bit, get_bit
+from bism._ext.core.bits cimport flip_bit, get_bit
 from bism._ext.hybrid.part cimport Commons, Job
 from bism._ext.hybrid.signs cimport Sighting
-from bism._ext.vector cimport int_vector
+from bism._ext.core.vector cimport int_vector
 
 cdef enum:
     NEAR_SUSPECTS = 40

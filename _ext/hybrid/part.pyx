@@ -8,9 +8,9 @@ code, so Ctrl-C never stops one halfway.
 cimport cython
 from libc.math cimport INFINITY, isfinite, log
 
-from bism._ext.bits cimport words_for
+from bism._ext.core.bits cimport words_for
 from bism._ext.engine.trial cimport new_trial
-from bism._ext.vector cimport real_vector
+from bism._ext.core.vector cimport real_vector
 
 from time import perf_counter
 

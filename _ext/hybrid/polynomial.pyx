@@ -4,8 +4,8 @@ cimport cython
 from libc.float cimport DBL_EPSILON, FLT_EPSILON
 from libc.math cimport fabs, floor, frexp, ldexp
 
-from bism._ext.bits cimport get_bit, lowest_one, words_for
-from bism._ext.vector cimport int_vector, real_vector, word_vector
+from bism._ext.core.bits cimport get_bit, lowest_one, words_for
+from bism._ext.core.vector cimport int_vector, real_vector, word_vector
 
 
 cdef double rounding_of(double value) noexcept:

@@ -2,13 +2,13 @@
 
 cimport cython
 
-from bism._ext.bits cimport word
+from bism._ext.core.bits cimport word
 from bism._ext.hybrid.descent cimport Descent
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.linkage_tree cimport linkage_masks
 from bism._ext.hybrid.part cimport Commons, Job
 from bism._ext.hybrid.signs cimport Signs
-from bism._ext.vector cimport Vector
+from bism._ext.core.vector cimport Vector
 
 cdef enum:
     MOST_BYTES = 32 << 20  # of strings, after which the pyramid starts again

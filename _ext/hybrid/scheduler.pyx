@@ -13,8 +13,8 @@ from bism._ext.hybrid.solver cimport Solver
 from bism._ext.hybrid.surrogate cimport Surrogate
 from bism._ext.hybrid.trades cimport Trades
 from bism._ext.hybrid.walk cimport Walk
-from bism._ext.random cimport Random
-from bism._ext.vector cimport Vector, int_vector, real_vector
+from bism._ext.core.random cimport Random
+from bism._ext.core.vector cimport Vector, int_vector, real_vector
 
 from bism.measuring import ModelBuild, report
 

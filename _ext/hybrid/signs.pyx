@@ -5,8 +5,8 @@ It rests on comparisons alone, so it holds for a sum of small terms behind any i
 
 cimport cython
 
-from bism._ext.bits cimport flip_bit, get_bit, lowest_one, words_for
-from bism._ext.vector cimport int_vector
+from bism._ext.core.bits cimport flip_bit, get_bit, lowest_one, words_for
+from bism._ext.core.vector cimport int_vector
 
 cdef enum:
     MOST_NEIGHBOURS = 10  # a bit with more is never predicted

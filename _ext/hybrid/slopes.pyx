@@ -7,8 +7,8 @@ cimport cython
 from libc.math cimport INFINITY, isfinite
 from libc.string cimport memcpy
 
-from bism._ext.bits cimport flip_bit
-from bism._ext.vector cimport real_vector
+from bism._ext.core.bits cimport flip_bit
+from bism._ext.core.vector cimport real_vector
 
 cdef enum:
     LARGEST_MOVE = 8  # to learn from, and to repair with

@@ -7,11 +7,11 @@ others among its neighbours, which cost one evaluation each to test.
 
 cimport cython
 
-from bism._ext.bits cimport get_bit
+from bism._ext.core.bits cimport get_bit
 from bism._ext.hybrid.hunt cimport Hunt, comparable, flipped, new_hunt
 from bism._ext.hybrid.part cimport Commons
 from bism._ext.hybrid.polynomial cimport MOST_ORDER, key_of
-from bism._ext.vector cimport counting, int_vector
+from bism._ext.core.vector cimport counting, int_vector
 
 cdef enum:
     # In a sum of small terms, random triples are seldom terms. After a curve, nearly all are.

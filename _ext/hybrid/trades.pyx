@@ -7,12 +7,12 @@ bits of one value, and then keeps each flip of the other value that helps.
 cimport cython
 from libc.math cimport log, sqrt
 
-from bism._ext.bits cimport flip_bit, get_bit
+from bism._ext.core.bits cimport flip_bit, get_bit
 from bism._ext.hybrid.hunt cimport flipped
 from bism._ext.hybrid.part cimport Commons, Job
 from bism._ext.hybrid.slopes cimport direction
-from bism._ext.random cimport Random
-from bism._ext.vector cimport int_vector, real_vector
+from bism._ext.core.random cimport Random
+from bism._ext.core.vector cimport int_vector, real_vector
 
 cdef enum:
     MOST_REFUSALS = 2

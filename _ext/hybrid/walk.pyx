@@ -8,10 +8,10 @@ goes into `hope`, and one evaluation tests all such moves together.
 cimport cython
 from libc.math cimport fabs, isfinite
 
-from bism._ext.bits cimport flip_bit, get_bit
+from bism._ext.core.bits cimport flip_bit, get_bit
 from bism._ext.hybrid.hunt cimport flipped
 from bism._ext.hybrid.part cimport Commons
-from bism._ext.vector cimport int_vector
+from bism._ext.core.vector cimport int_vector
 
 cdef enum:
     UNTESTED, NEUTRAL, HARMFUL

@@ -7,7 +7,7 @@ cimport cython
 from libc.math cimport fabs, isfinite
 
 from bism._ext.hybrid.slopes cimport direction
-from bism._ext.vector cimport real_vector
+from bism._ext.core.vector cimport real_vector
 
 cdef double FIRST_DOUBT = 1, LEAST_DOUBT = 0.05  # variances, where a trade's own noise has 1
 cdef double LARGEST_CHANGE = 3  # in units, since a trade may end far past the limit

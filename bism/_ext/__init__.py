@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-if find_spec("bism._ext.bits") is None:
+if find_spec("bism._ext.core.bits") is None:
     raise ImportError(
         f"bism was imported from a source folder that has not been built ({__path__[0]}). "
         "Start Python in another folder to use the installed package, "

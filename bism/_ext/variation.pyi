@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.random import Random
+from bism._ext.core.random import Random
 from bism._ext.workspace import Workspace
 
 def block_crossover(

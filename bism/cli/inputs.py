@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from bism._ext.objective import Objective
+from bism._ext.engine.objective import Objective
 from bism.api import method_class
 from bism.checks import check_int, check_n_bits
 from bism.cli import options

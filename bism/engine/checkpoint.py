@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bism._ext.bits import unpack
+from bism._ext.core.bits import unpack
 from bism._ext.engine.ledger import Ledger
 from bism._ext.engine.outputs import Outputs
 from bism._ext.engine.replay import Replay, unsaved_rows

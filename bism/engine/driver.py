@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing, suppress
 from time import perf_counter
 from typing import Any, Protocol
 
+from bism._ext.core.interrupt import OutOfTime, deadline, poll
 from bism._ext.engine.ledger import Ledger
 from bism._ext.engine.serial import Serial
-from bism._ext.interrupt import OutOfTime, deadline, poll
 from bism.engine.result import BaseResult, StopReason
 from bism.engine.settings import Options
 from bism.problem import Function

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bism._ext.core.random import Random
 from bism._ext.engine.search import Generations, Search
-from bism._ext.random import Random
 from bism.engine.optimizer import Optimizer, ResultType
 from bism.engine.settings import Options
 from bism.measuring import ModelBuild, measure

@@ -12,12 +12,12 @@ from typing import Any, ClassVar, Generic, TypeVar, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bism._ext.core.random import Random
 from bism._ext.engine.ledger import Ledger
 from bism._ext.engine.outputs import Outputs
 from bism._ext.engine.screen import Screen
 from bism._ext.engine.search import Search
 from bism._ext.engine.sequence import Sequence
-from bism._ext.random import Random
 from bism.checks import check_callable, check_flag, check_int, check_n_bits
 from bism.engine.driver import drive
 from bism.engine.result import BaseResult, Result, StopReason, Terms

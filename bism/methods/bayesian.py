@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from math import log2
 from typing import Literal, TypeAlias
 
+from bism._ext.core.random import Random
+from bism._ext.genetic.selection import tournament
 from bism._ext.population import Population
-from bism._ext.random import Random
-from bism._ext.selection import tournament
 from bism._ext.workspace import Workspace
 from bism.checks import check_choice, check_flag, check_int, check_real
 from bism.engine.generational import Scored

@@ -8,9 +8,9 @@ from typing import Any, Literal, Self, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
+from bism._ext.core.random import Random
+from bism._ext.genetic.selection import rank_space
 from bism._ext.population import Population
-from bism._ext.random import Random
-from bism._ext.selection import rank_space
 from bism._ext.variation import block_crossover, mutate
 from bism._ext.workspace import Workspace
 from bism.checks import check_choice, check_flag, check_real

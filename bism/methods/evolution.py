@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.bits import unpack
-from bism._ext.ordering import best_first, grade
-from bism._ext.random import Random
-from bism._ext.threads import thread_count
+from bism._ext.core.bits import unpack
+from bism._ext.core.random import Random
+from bism._ext.core.threads import thread_count
+from bism._ext.genetic.ordering import best_first, grade
 from bism._ext.variation import mutate
 from bism._ext.workspace import Workspace
 from bism.checks import check_int

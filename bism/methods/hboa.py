@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import ceil, sqrt
 from typing import Any, Self, Unpack
 
-from bism._ext.random import Random
-from bism._ext.replacement import restricted_tournament
+from bism._ext.core.random import Random
+from bism._ext.genetic.replacement import restricted_tournament
 from bism._ext.workspace import Workspace
 from bism.engine.generational import Breeder, Scored
 from bism.engine.optimizer import SingleObjective

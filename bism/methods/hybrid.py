@@ -1,8 +1,8 @@
 """The default method."""
 
+from bism._ext.core.random import Random
 from bism._ext.engine.search import Search
 from bism._ext.hybrid.scheduler import Scheduler
-from bism._ext.random import Random
 from bism.engine.optimizer import Optimizer, ResultType, SingleObjective
 from bism.engine.result import Result, Terms
 from bism.engine.settings import Options

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.instances import Terms
+from bism._ext.problems.instances import Terms
 from bism.checks import MAX_BITS
 from bism.problem import Problem
 from bism.problems.scanning import MAX_TERMS, Header, Numbers, read_body, read_header

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.functions import HIFF, NK, HTrap, LeadingOnes, OneMax, Traps
+from bism._ext.problems.functions import HIFF, NK, HTrap, LeadingOnes, OneMax, Traps
 from bism.checks import check_int, check_n_bits
 from bism.problem import Problem
 from bism.problems.instances import spin_glass

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.instances import Linear, Terms
+from bism._ext.problems.instances import Linear, Terms
 from bism.strings import Floats
 
 Integers = NDArray[np.integer]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.tokens import BadText, read_numbers
+from bism._ext.problems.tokens import BadText, read_numbers
 from bism.problems.text import Text, shown
 from bism.strings import Floats
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.tokens import BadText, read_cells
+from bism._ext.problems.tokens import BadText, read_cells
 from bism.checks import MAX_BITS
 from bism.problems.text import MAX_CHARACTERS, FilePath, Text, open_text, shown
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, TypeAlias
 
-from bism._ext.tokens import count_lines
+from bism._ext.problems.tokens import count_lines
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

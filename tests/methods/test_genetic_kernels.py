@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference import genetic
 
-from bism._ext.bits import unpack
-from bism._ext.ordering import best_first, grade
-from bism._ext.replacement import restricted_tournament
-from bism._ext.selection import rank_space, tournament
+from bism._ext.core.bits import unpack
+from bism._ext.genetic.ordering import best_first, grade
+from bism._ext.genetic.replacement import restricted_tournament
+from bism._ext.genetic.selection import rank_space, tournament
 from bism._ext.variation import block_crossover, mutate
 from bism._ext.workspace import Workspace
 from bism.seeds import random_from

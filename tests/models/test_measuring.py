@@ -10,7 +10,7 @@ import pytest
 from reference.populations import chunks
 
 import bism
-from bism._ext import interrupt
+from bism._ext.core import interrupt
 
 SLACK = 20_000  # bytes of small Python objects, which are not counted
 

@@ -11,8 +11,8 @@ from reference import network as reference
 from reference.populations import chunks, tangled
 
 import bism
-from bism._ext.graphs import Graphs
-from bism._ext.learner import learn
+from bism._ext.network.graphs import Graphs
+from bism._ext.network.learner import learn
 from bism._ext.workspace import Workspace
 
 seeds = st.integers(0, 2**32)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from reference import genetic
 
-from bism._ext.kmeans import k_means, nearest_centres, unit_coordinates
-from bism._ext.ordering import best_first
+from bism._ext.genetic.kmeans import k_means, nearest_centres, unit_coordinates
+from bism._ext.genetic.ordering import best_first
 from bism._ext.workspace import Workspace
 from bism.seeds import random_from
 from mohboa.ranking import rank

@@ -15,7 +15,7 @@ from reference import instances as plain
 
 import bism
 import mohboa.problems
-from bism._ext.tokens import read_numbers
+from bism._ext.problems.tokens import read_numbers
 from bism.problems import scanning
 from bism.problems import text as text_module
 

@@ -2,10 +2,10 @@ from typing import final
 
 from numpy.typing import ArrayLike
 
+from bism._ext.core.random import Random
 from bism._ext.engine.outputs import Outputs
 from bism._ext.engine.screen import Screen
 from bism._ext.engine.search import Search
-from bism._ext.random import Random
 
 @final
 class Sequence:

@@ -2,9 +2,8 @@ from collections import deque
 from collections.abc import Collection
 from typing import final
 
+from bism._ext.core.random import Random
 from bism._ext.engine.search import Search
-from bism._ext.hybrid.part import Part
-from bism._ext.random import Random
 from bism.measuring import ModelBuild
 
 PARTS: tuple[str, ...]
@@ -21,7 +20,7 @@ class Scheduler(Search):
         without: Collection[str] = (),
     ) -> None: ...
     @property
-    def parts(self) -> list[Part]: ...
+    def parts(self) -> list[object]: ...
     @property
     def blocks(self) -> list[list[int]] | None: ...
     @property

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bism._ext.bits import unpack
+from bism._ext.core.bits import unpack
 from bism._ext.engine.outputs import plain
 from bism.problem import Function
 

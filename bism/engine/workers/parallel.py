@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
+from bism._ext.core.interrupt import untimed
 from bism._ext.engine.ledger import Ledger
 from bism._ext.engine.trial import Trial
-from bism._ext.interrupt import untimed
 from bism.engine.workers.job import Job, Report, Skipped
 from bism.engine.workers.signals import HeldInterrupt
 

@@ -1,0 +1,20 @@
+cimport cython
+
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.goal cimport Goal
+from bism._ext.hybrid.signs cimport Signs
+from bism._ext.core.random cimport Random
+from bism._ext.core.vector cimport Vector
+
+
+@cython.final
+cdef class Descent:
+    cdef Goal goal
+    cdef Signs signs
+    cdef Random random
+    cdef Trial current
+    cdef Vector order
+    cdef Py_ssize_t turn, turns_left, last_turn, tried
+
+    cdef Trial first(self, Trial trial)
+    cdef Trial step(self, Trial outcome)

@@ -1,0 +1,15 @@
+cimport cython
+
+from bism._ext.engine.trial cimport Trial
+from bism._ext.core.vector cimport Vector
+
+
+@cython.final
+cdef class Goal:
+    cdef Vector weights  # of the objectives; empty means the first alone
+
+    cdef int compare(self, Trial a, Trial b) noexcept
+    cdef Trial best_of(self, list trials)
+
+    cdef inline double weight(self, Py_ssize_t objective) noexcept:
+        return self.weights.reals[objective] if self.weights.size else objective == 0

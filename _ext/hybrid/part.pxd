@@ -1,0 +1,50 @@
+cimport cython
+
+from bism._ext.engine.front cimport Front
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.goal cimport Goal
+from bism._ext.hybrid.slopes cimport Slopes
+from bism._ext.core.random cimport Random
+from bism._ext.core.vector cimport Vector
+from bism._ext.workspace cimport Workspace
+
+
+@cython.final
+cdef class Commons:
+    cdef Random random
+    cdef Py_ssize_t n_bits, n_words
+    cdef Py_ssize_t n_objectives  # 0 until a string has values
+    cdef bint noisy
+    cdef Front front
+    cdef Slopes slopes
+    cdef list seeds  # good strings for the pyramid: climbed ones, `initial` and migrants
+    cdef Vector lowest, highest  # of each objective
+    cdef Goal first_objective
+    cdef list unreported  # model builds; reporting runs Python code, which Ctrl-C can interrupt
+
+    cdef bint see(self, Trial trial) except -1
+    cdef int add_seed(self, Trial trial) except -1
+    cdef int note_build(self, Workspace workspace, double started) except -1
+    cdef Goal even_goal(self)
+    cdef Goal draw_goal(self)
+    cdef Trial random_trial(self)
+    cdef Trial any_leader(self)
+
+
+cdef class Job:
+    cdef Part part
+    cdef Trial staged  # its next string, until a lane is free
+
+    # Takes the outcome of its last string, or None at first. Returns the next, or None when done.
+    cdef Trial step(self, Trial outcome)
+
+
+cdef class Part:
+    cdef Commons commons
+    cdef list jobs  # those with a string staged, oldest first
+    cdef readonly Py_ssize_t spent  # strings proposed
+    cdef Py_ssize_t idle  # strings since its last record
+    cdef double novelty  # the recent share of its strings that reached the function
+
+    cdef Job start(self)
+    cdef int follow(self, Trial record) except -1

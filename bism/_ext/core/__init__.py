@@ -1,0 +1,1 @@
+"""Bits, vectors, random numbers, arithmetic, threads and interrupts."""

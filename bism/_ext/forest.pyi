@@ -1,1 +1,0 @@
-"""Only Cython code can call this module."""

@@ -1,0 +1,1 @@
+"""Selection, replacement, crowding and clustering."""

@@ -1,5 +1,0 @@
-from bism._ext.hybrid.part cimport Commons
-from bism._ext.vector cimport Vector
-
-
-cdef Vector linkage_masks(list trials, Commons commons)

@@ -1,9 +1,0 @@
-from typing import final
-
-from bism._ext.engine.trial import Trial
-
-@final
-class Polynomial:
-    def __init__(self, base: Trial) -> None: ...
-    def terms(self, objective: int) -> dict[tuple[int, ...], float]: ...
-    def components(self) -> list[list[int]]: ...

@@ -1,0 +1,1 @@
+"""The simultaneity matrix and its partition."""

@@ -1,0 +1,1 @@
+"""Learning, sampling and scoring Bayesian networks."""

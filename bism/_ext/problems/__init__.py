@@ -1,0 +1,1 @@
+"""Test functions, instances and the tokenizer."""
