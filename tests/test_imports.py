@@ -12,6 +12,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 # A module may import from its own layer and from those above it in this list.
 LAYERS = [
     "bism._lazy bism.checks bism.constrained bism.extras bism.measuring bism.seeds bism.strings "
+    "bism.files "
     "bism.problem bism._ext",
     "bism.linkage bism.network",
     "bism.engine bism._ext.engine",

@@ -6,13 +6,15 @@ import os
 from pathlib import Path
 from typing import Any
 
+from bism.files import replace_text
+
 FORMAT_VERSION = 1
 _NOT_FINITE = ("Infinity", "-Infinity", "NaN")
 
 
 def write_result(path: str | os.PathLike[str], kind: str, fields: dict[str, Any]) -> None:
     document = {"format": kind, "version": FORMAT_VERSION} | strict_json(fields)
-    Path(path).write_text(json.dumps(document, allow_nan=False) + "\n", "utf-8")
+    replace_text(path, json.dumps(document, allow_nan=False) + "\n")
 
 
 def read_result(path: str | os.PathLike[str], kind: str) -> dict[str, Any]:
