@@ -23,6 +23,9 @@ cdef class Search:
     cdef int welcome(self, Trial trial) except -1:
         raise NotImplementedError
 
+    cdef int turn_noisy(self) except -1:
+        return 0
+
 
 @cython.final
 cdef class Generations(Search):

@@ -1,6 +1,7 @@
 cimport cython
 
 from bism._ext.core.bits cimport word
+from bism._ext.core.vector cimport Vector
 
 
 cdef enum Origin:
@@ -32,6 +33,8 @@ cdef class Trial:
     cdef Trial original
     cdef word key, check  # a 128-bit fingerprint of the bits
     cdef Py_ssize_t lane  # the search's own note of who asked
+    cdef bint probing  # for the cheap constraints alone: never evaluated, cached or counted
+    cdef Vector margins  # of a probe: every cheap constraint, however many there are
 
     cdef Trial blank(self)
     cdef int set_outputs(self, const double* outputs, int n_cheap, int n_objectives,

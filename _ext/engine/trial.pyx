@@ -30,7 +30,8 @@ cdef class Trial:
         outputs = (<char*>self.outputs)[:8 * self.n_outputs]
         return _restore, (
             self.packed, self.n_bits, outputs, self.n_cheap, self.n_objectives, self.serial,
-            <int>self.origin, self.done, self.repeated, self.original, self.lane,
+            <int>self.origin, self.done, self.repeated, self.original, self.lane, self.probing,
+            self.margins,
         )
 
     @property
@@ -122,10 +123,11 @@ cpdef object strings_of(list trials, Py_ssize_t n_bits, object dtype):
 
 
 def _restore(bytes bits, n_bits, bytes outputs, n_cheap, n_objectives, serial, int origin, done,
-             repeated, original, lane):
+             repeated, original, lane, probing, margins):
     cdef Trial trial = new_trial(<word*><char*>bits, n_bits)
     trial.set_outputs(<double*><char*>outputs, n_cheap, n_objectives, len(outputs) // 8)
     trial.fingerprint()
     trial.serial, trial.origin, trial.lane = serial, <Origin>origin, lane
     trial.done, trial.repeated, trial.original = done, repeated, original
+    trial.probing, trial.margins = probing, margins
     return trial
