@@ -1,14 +1,13 @@
 """The base of optimizers with several objectives."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
-
-import numpy as np
+from typing import Unpack
 
 from bism.engine.optimizer import Optimizer
+from bism.engine.reporting import RunState
 from bism.engine.settings import Options
 from bism.problem import Direction, direction_signs
-from bism.strings import Floats
+from mohboa.reporting import front_result
 from mohboa.result import Result
 
 
@@ -32,16 +31,5 @@ class MultiObjective(Optimizer[Result]):
             raise ValueError(f"directions must name at least two objectives, not {given!r}")
         super().__init__(n_bits, direction=given, **options)
 
-    def _make_result(
-        self, values: Floats, samples: list[int], errors: Floats, thinned: bool, **shared: Any
-    ) -> Result:
-        signs = np.broadcast_to(self._signs, values.shape[1])
-        return Result(
-            front=values,
-            directions=tuple("maximize" if sign > 0 else "minimize" for sign in signs),
-            thinned=thinned,
-            n_samples=np.array(samples) if samples else None,
-            stderr=errors if samples else None,
-            terms=self._signed_terms(),
-            **shared,
-        )
+    def _report(self, run: RunState) -> Result | None:
+        return front_result(run)

@@ -20,12 +20,13 @@ from bism._ext.engine.search import Search
 from bism._ext.engine.sequence import Sequence
 from bism.checks import check_callable, check_flag, check_int, check_n_bits
 from bism.engine.driver import drive
+from bism.engine.reporting import RunState, single_result
 from bism.engine.result import BaseResult, Result, StopReason, Terms
 from bism.engine.settings import DEFAULTS, LASTING, STEERING, Options, check_together, checked
 from bism.measuring import ModelBuild
 from bism.problem import Direction, Function, Problem, direction_signs, same_directions
 from bism.seeds import random_from, resolve_seed
-from bism.strings import Floats, pack_strings
+from bism.strings import pack_strings
 
 CACHE_BYTES = 128 * 2**20
 KEPT_MODEL_BUILDS = 10_000
@@ -78,9 +79,7 @@ class Optimizer(ABC, Generic[ResultType]):
     def _search(self, random: Random, options: Options) -> Search: ...
 
     @abstractmethod
-    def _make_result(
-        self, values: Floats, samples: list[int], errors: Floats, thinned: bool, **shared: Any
-    ) -> ResultType: ...
+    def _report(self, run: RunState) -> ResultType | None: ...
 
     @abstractmethod
     def _blocks(self) -> list[list[int]] | None: ...
@@ -273,44 +272,11 @@ class Optimizer(ABC, Generic[ResultType]):
         ledger = self._ledger
         if ledger is None:
             return None
-        standings = ledger.standings()
-        summary = standings.summary(ledger.dtype)
-        if summary is None or (ledger.evaluations and not standings.has_values):
-            return None
-        x, values, samples, errors, feasible, thinned = summary
-        if not values[0]:  # a rejected string, which the function never saw
-            values = errors = [[np.nan] * max(1, ledger.sequence.outputs.n_objectives)]
-            samples = []
         if self._running:
             self._read_clock()
-        sign = 1 if self._several else self._signs[0]
-        return self._make_result(
-            np.array(values) * self._signs,
-            samples,
-            np.array(errors),
-            thinned,
-            x=x,
-            feasible=feasible,
-            evaluations=ledger.evaluations,
-            rejected=ledger.rejected,
-            migrants=ledger.migrants,
-            stop_reason=self._stop_reason or ledger.stop_reason,
-            seconds=self._seconds,
-            seed=self._seed,
-            history=[(count, sign * value) for count, value in standings.history],
-            blocks=self._blocks(),
-            model_builds=list(self._builds),
-        )
-
-    def _signed_terms(self) -> list[Terms] | None:
-        polynomials = self._terms()
-        if polynomials is None:
-            return None
-        signs = np.broadcast_to(self._signs, len(polynomials)).tolist()
-        return [
-            {bits: sign * coefficient for bits, coefficient in terms.items()}
-            for sign, terms in zip(signs, polynomials, strict=True)
-        ]
+        reason = self._stop_reason or ledger.stop_reason
+        facts = (self._signs, self._seed, False, self._seconds, reason)
+        return self._report(RunState(ledger, *facts, self._builds, self._blocks, self._terms))
 
     def __getstate__(self) -> dict[str, Any]:
         # Clock readings and executors mean nothing in another process.
@@ -323,15 +289,5 @@ class SingleObjective(Optimizer[Result]):
 
     _several = False
 
-    def _make_result(
-        self, values: Floats, samples: list[int], errors: Floats, thinned: bool, **shared: Any
-    ) -> Result:
-        polynomials = self._signed_terms()
-        return Result(
-            x=shared.pop("x")[0],
-            fitness=float(values[0, 0]),
-            n_samples=samples[0] if samples else None,
-            stderr=float(errors[0, 0]) if samples else None,
-            terms=polynomials[0] if polynomials else None,
-            **shared,
-        )
+    def _report(self, run: RunState) -> Result | None:
+        return single_result(run)
