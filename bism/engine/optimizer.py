@@ -65,7 +65,8 @@ class Optimizer(ABC, Generic[ResultType]):
         self._signs = direction_signs("direction", direction)
         if len(self._signs) > 1 and not self._several:
             raise ValueError("direction names several objectives; use mohboa for those")
-        self._options: Options = DEFAULTS | self._checked(options)
+        self._options: Options = DEFAULTS | {"dtype": np.dtype(bool), "noisy": False}
+        self._options |= self._checked(options)
         self._cached = True
         self._ledger: Ledger | None = None
         self._seed = 0
