@@ -16,4 +16,5 @@ def listed(data: Path) -> dict[str, dict[str, str]]:
 def instance(data: Path, name: str) -> bism.Problem:
     """A file's problem, with its listed optimum as the target."""
     row = listed(data)[name]
-    return replace(bism.problems.read(data / name, row["format"]), target=float(row["optimum"]))
+    problem = bism.problems.read(data / name, row["format"], direction=row["direction"])
+    return replace(problem, target=float(row["optimum"]))

@@ -66,7 +66,12 @@ def cases(folder, count):
         ("ising", ["0 " + "0" * n_bits, str(count)], "{} {} {}"),
     ]:
         path = write(folder / format, header, edges, layout)
-        yield format, partial(read, path, format), numeric_peers(path, len(header))
+        direction = "minimize" if format == "qubo" else None
+        yield (
+            format,
+            partial(read, path, format, direction=direction),
+            numeric_peers(path, len(header)),
+        )
 
     items = rng.integers(1, 1000, (count, 2))
     path = write(folder / "knapsack", [f"{count} {count}"], items, "{} {}")

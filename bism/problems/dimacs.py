@@ -1,6 +1,7 @@
 """DIMACS CNF, and the MaxSAT Evaluations' WCNF with or without a header."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,14 @@ def _count_zeros(values: Floats) -> int:
     return int(np.count_nonzero(values == 0))
 
 
+def _closed(body: Numbers) -> Numbers:
+    """The last clause needs no 0 of its own."""
+    if not body.values[-1:].any():
+        return body
+    line_ends = body.line_ends + (body.line_ends == len(body.values))
+    return replace(body, values=np.append(body.values, 0), line_ends=line_ends)
+
+
 def _check_clauses(body: Numbers, zeros: NDArray[np.intp], count: int | None) -> None:
     """`zeros` holds the index of the 0 that ends each clause."""
     if count is not None and len(zeros) >= count:
@@ -38,7 +47,7 @@ def _check_clauses(body: Numbers, zeros: NDArray[np.intp], count: int | None) ->
     if len(zeros) > MAX_TERMS:
         raise body.error(zeros[MAX_TERMS], f"more than the limit of {MAX_TERMS:,} clauses")
     if len(body.values) > (zeros[-1] + 1 if len(zeros) else 0):
-        raise body.error(len(body.values), "the file ends inside a clause, before its closing 0")
+        raise body.error(len(body.values), "the file ends after a weight, with no clause")
     if count is not None and len(zeros) < count:
         raise body.too_few(len(zeros), count, "clauses")
 
@@ -63,7 +72,7 @@ def _unweighted(text: Text, weight: float) -> tuple[Terms, int]:
     if declared_format(header) != "cnf" or len(header.words) != 4:
         raise header.unexpected(expected)
     n_bits, count = _sizes(header)
-    body = read_body(text, count, measure=_count_zeros, comments=_COMMENTS, end="%")
+    body = _closed(read_body(text, count, measure=_count_zeros, comments=_COMMENTS, end="%"))
     is_literal = body.values != 0
     zeros = np.flatnonzero(~is_literal)
     literals = _literals(body, is_literal, n_bits)
@@ -103,6 +112,8 @@ def _weighted(text: Text, header: Header | None) -> Terms:
         top=top if top > 2**53 else 0,
         end="%" if header else None,
     )
+    if body.values[-2:-1].any():  # a lone number after the last 0 is a weight, in a file cut off
+        body = _closed(body)
     is_zero = body.values == 0
     zeros = _closing_zeros(np.flatnonzero(is_zero))
     is_weight = np.zeros(len(body.values) + 1, np.bool_)

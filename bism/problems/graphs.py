@@ -13,6 +13,8 @@ from bism.problems.scanning import MAX_TERMS, Header, Numbers, read_body, read_h
 from bism.problems.text import Text
 from bism.strings import Floats
 
+ENERGY_ROUNDING = 1e-5  # files give about six digits
+
 
 def _header(text: Text, layout: str) -> Header:
     expected = f"the header {layout!r}"
@@ -41,16 +43,43 @@ def _pairs(
     return body, pairs, rows[:, 2].copy()
 
 
+def _mirrored(n_bits: int, pairs: NDArray[np.intc]) -> NDArray[np.bool_]:
+    """Marks the rows 'i j' for which there is a row 'j i' too."""
+    first, second = pairs.T.astype(np.int64)
+    if not ((first < second).any() and (first > second).any()):
+        return np.zeros(len(pairs), np.bool_)
+    found = np.isin(first * n_bits + second, second * n_bits + first)
+    mirrored: NDArray[np.bool_] = found & (first != second)
+    return mirrored
+
+
+def _each_edge_once(
+    body: Numbers, n_bits: int, pairs: NDArray[np.intc], weights: Floats
+) -> tuple[NDArray[np.intc], Floats]:
+    """Halves a list that gives every edge both ways. A few such pairs are parallel edges."""
+    mirrored = _mirrored(n_bits, pairs)
+    if 2 * mirrored.sum() <= len(pairs) - np.count_nonzero(pairs[:, 0] == pairs[:, 1]):
+        return pairs, weights
+    rows = np.column_stack([pairs, weights])
+    mirror = rows[:, [1, 0, 2]]
+    order = np.lexsort(rows.T)
+    if not np.array_equal(rows[order], mirror[np.lexsort(mirror.T)]):
+        cause = (
+            "most edges are listed both ways, but not all or not with one weight; list each once"
+        )
+        raise body.error(3 * int(mirrored.argmax()), cause)
+    kept = pairs[:, 0] <= pairs[:, 1]
+    return pairs[kept], weights[kept]
+
+
 def read_qubo(text: Text) -> Problem:
     header = _header(text, "VARIABLES ENTRIES")
     n_bits = header.count(0, "the number of variables", 1, MAX_BITS)
     count = header.count(1, "the number of entries", 0, MAX_TERMS)
     body, pairs, entries = _pairs(text, n_bits, count, 1, "entries")
-    if (below := np.flatnonzero(pairs[:, 0] > pairs[:, 1])).size:
-        mirrored = np.isin(pairs[below] @ [1, n_bits], pairs @ [n_bits, 1])
-        if mirrored.any():
-            cause = "this entry's mirror image is given too; give one triangle of the matrix"
-            raise body.error(3 * below[mirrored.argmax()], cause)
+    if (below := _mirrored(n_bits, pairs) & (pairs[:, 0] > pairs[:, 1])).any():
+        cause = "this entry's mirror image is given too; give one triangle of the matrix"
+        raise body.error(3 * int(below.argmax()), cause)
     return Problem(quadratic_form(n_bits, pairs, entries), n_bits, "minimize", name=text.name)
 
 
@@ -58,8 +87,9 @@ def read_maxcut(text: Text) -> Problem:
     header = _header(text, "NODES EDGES")
     n_bits = header.count(0, "the number of nodes", 1, MAX_BITS)
     count = header.count(1, "the number of edges", 0, MAX_TERMS)
-    _, pairs, weights = _pairs(text, n_bits, count, 1, "edges")
-    return Problem(cut_weight(n_bits, pairs, weights), n_bits, "maximize", name=text.name)
+    body, pairs, weights = _pairs(text, n_bits, count, 1, "edges")
+    function = cut_weight(n_bits, *_each_edge_once(body, n_bits, pairs, weights))
+    return Problem(function, n_bits, "maximize", name=text.name)
 
 
 def read_ising(text: Text) -> Problem:
@@ -70,9 +100,13 @@ def read_ising(text: Text) -> Problem:
     if len(state) > MAX_BITS:
         raise header.error(f"the ground state is above the limit of {MAX_BITS:,} spins")
     count = _header(text, "EDGES").count(0, "the number of edges", 0, MAX_TERMS)
-    _, pairs, couplings = _pairs(text, len(state), count, 0, "edges")
+    body, pairs, couplings = _pairs(text, len(state), count, 0, "edges")
+    spins = np.frombuffer(state.encode(), np.uint8) & 1
     function = spin_glass(len(state), pairs, couplings)
-    reached = float(function(np.frombuffer(state.encode(), np.uint8) & 1))
+    # The energy can show that every row counts, as on a torus two spins wide.
+    if not (energy and math.isclose(function(spins), energy, rel_tol=ENERGY_ROUNDING)):
+        function = spin_glass(len(state), *_each_edge_once(body, len(state), pairs, couplings))
+    reached = float(function(spins))
     # A first line that contradicts itself is a placeholder, and must not stop a run.
-    target = reached if math.isclose(reached, energy, rel_tol=1e-5) else None
+    target = reached if math.isclose(reached, energy, rel_tol=ENERGY_ROUNDING) else None
     return Problem(function, len(state), "minimize", target=target, name=text.name)

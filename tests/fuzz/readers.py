@@ -85,6 +85,8 @@ def check(reader, path):
         try:
             if reader in ("table", "npy"):
                 loaded = bism.problems.read_table(path)
+            elif reader == "qubo":
+                loaded = bism.problems.read(path, reader, direction="minimize")
             else:
                 loaded = (mohboa if reader == "mo-knapsack" else bism).problems.read(path, reader)
         except ValueError as error:

@@ -26,6 +26,8 @@ KNAPSACKS = (SAMPLES / "small.mo-knapsack").read_text()
 
 def read(content, format):
     Path("file").write_bytes(content.encode() if isinstance(content, str) else content)
+    if format == "qubo":
+        return bism.problems.read("file", format, direction="minimize")
     return (mohboa if format == "mo-knapsack" else bism).problems.read("file", format)
 
 
@@ -133,6 +135,33 @@ def test_a_stored_optimum_is_the_target_if_it_holds(format, text, target):
     assert read(text, format).target == target
 
 
+def test_a_qubo_needs_a_direction_and_other_files_have_their_own():
+    with pytest.raises(ValueError, match=r"Biq Mac.*--minimize or --maximize"):
+        bism.problems.read(SAMPLES / "small.qubo", "qubo")
+    for direction in "minimize", "maximize":
+        problem = bism.problems.read(SAMPLES / "small.qubo", "qubo", direction=direction)
+        assert problem.direction == direction
+    assert bism.problems.read(SAMPLES / "small.cnf", direction="maximize").direction == "maximize"
+    with pytest.raises(ValueError, match="its own direction: maximize"):
+        bism.problems.read(SAMPLES / "small.cnf", direction="minimize")
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "same_as"),
+    [
+        ("maxcut", "3 5\n1 2 3\n2 1 3\n2 2 7\n3 2 1\n2 3 1", "3 2\n1 2 3\n2 3 1"),
+        ("maxcut", "4 4\n1 2 3\n2 1 3\n2 3 1\n3 4 1", "4 3\n1 2 6\n2 3 1\n3 4 1"),
+        ("ising", "-1 00\n2\n0 1 1\n1 0 1", "-1 00\n1\n0 1 1"),
+        ("ising", "-2 00\n2\n0 1 1\n1 0 1", "-2 00\n1\n0 1 2"),
+        ("cnf", "p cnf 3 2\n1 -2 0\n2 3\nc end\n%\n0", "p cnf 3 2\n1 -2 0\n2 3 0"),
+        ("wcnf", "p wcnf 3 2 9\n9 -2 0\n2 3", "p wcnf 3 2 9\n9 -2 0\n2 3 0"),
+        ("wcnf", "4 -2 0\nh 3 1\n\n", "4 -2 0\nh 3 1 0"),
+    ],
+)
+def test_other_ways_to_write_an_instance(format, text, same_as):
+    assert_agrees(read(text, format), same_as, format)
+
+
 def test_only_dimacs_files_need_no_format():
     assert read("p cnf 1 1\n1 0", None).direction == "maximize"
     assert bism.problems.read(SAMPLES / "small.wcnf").direction == "minimize"
@@ -150,7 +179,12 @@ def test_only_dimacs_files_need_no_format():
         ("cnf", "p cnf 2 99999999999999999999", 1, "above the limit of 10,000,000"),
         ("cnf", "p cnf 2 2", 1, "ends after 0 of the 2 clauses"),
         ("cnf", "p cnf 2 2\n1 0\n", 2, "ends after 1 of the 2 clauses"),
-        ("cnf", "p cnf 2 2\n1 0\n2", 3, "inside a clause"),
+        ("cnf", "p cnf 2 2\n1 2\n2", 3, "ends after 1 of the 2 clauses"),
+        ("cnf", "p cnf 2 1\n1 0\n2", 3, "more clauses than the 1"),
+        ("wcnf", "p wcnf 2 2\n1 1 0\n2", 3, "after a weight"),
+        ("wcnf", "1 1 0\n2", 2, "lacks its closing 0"),
+        ("maxcut", "3 3\n2 3 1\n1 2 1\n2 1 1", 3, "both ways"),
+        ("maxcut", "2 2\n1 2 1\n2 1 5", 2, "both ways"),
         ("cnf", "p cnf 2 1\n1 0\nc\n2 0\n1 0", 4, "more clauses than the 1"),
         ("cnf", "p cnf 2 1\n\n1 -3 0", 3, "literal -3 is out of range"),
         ("cnf", "p cnf 2 1\n1.5 0", 2, "not whole"),
