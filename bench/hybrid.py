@@ -27,7 +27,7 @@ from bench.instances import listed
 from bench.report import print_heading, print_row
 from bench.rivals import Watch, run_gomea, run_pymoo
 from bench.suite import TABLES, Row, noisy_onemax, penalized, rugged
-from bism._ext.hybrid.scheduler import PARTS
+from bism.methods.parts import PARTS
 
 BUDGET = 5_000_000
 ABLATION_BUDGET = 200_000

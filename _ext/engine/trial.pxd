@@ -49,6 +49,10 @@ cdef class Trial:
     cdef inline bint failed(self) noexcept:
         return self.n_objectives == 0 and self.violation > 1.7976931348623157e308
 
+    cdef inline bint is_news(self) noexcept:
+        """Whether it cost an evaluation, being neither a repeat nor rejected."""
+        return not self.repeated and (self.n_objectives > 0 or self.failed())
+
     cdef inline bint beats(self, Trial other) noexcept:
         """Less violation, then a better first objective."""
         if self.violation != other.violation:

@@ -1,11 +1,11 @@
 cimport cython
 
 from bism._ext.core.bits cimport word
+from bism._ext.core.random cimport Random
+from bism._ext.core.vector cimport Vector
 from bism._ext.engine.front cimport Front
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.polynomial cimport Polynomial
-from bism._ext.core.random cimport Random
-from bism._ext.core.vector cimport Vector
 
 
 @cython.final

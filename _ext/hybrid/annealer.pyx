@@ -9,8 +9,8 @@ from libc.math cimport fabs, log, pow
 from libc.string cimport memcpy
 
 from bism._ext.core.bits cimport flip_bit, get_bit, words_for
-from bism._ext.engine.trial cimport Trial
 from bism._ext.core.vector cimport int_vector, real_vector, word_vector
+from bism._ext.engine.trial cimport Trial
 
 cdef double TOLERANCE = 1e-11  # of the sum of an output's coefficients: the drift of running sums
 

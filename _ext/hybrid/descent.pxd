@@ -1,10 +1,10 @@
 cimport cython
 
+from bism._ext.core.random cimport Random
+from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.signs cimport Signs
-from bism._ext.core.random cimport Random
-from bism._ext.core.vector cimport Vector
 
 
 @cython.final

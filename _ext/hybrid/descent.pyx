@@ -3,8 +3,8 @@
 cimport cython
 
 from bism._ext.core.bits cimport flip_bit
-from bism._ext.hybrid.signs cimport UNKNOWN
 from bism._ext.core.vector cimport counting
+from bism._ext.hybrid.signs cimport UNKNOWN
 
 cdef double AUDITS_PER_ERROR = 8, FEWEST_AUDITS = 0.02  # how often a known sign is tested anyway
 cdef double RAW_STARTS = 0.25

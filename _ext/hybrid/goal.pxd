@@ -1,7 +1,7 @@
 cimport cython
 
-from bism._ext.engine.trial cimport Trial
 from bism._ext.core.vector cimport Vector
+from bism._ext.engine.trial cimport Trial
 
 
 @cython.final

@@ -11,12 +11,10 @@ cdef class Hierarchy(Part):
     cdef list variables  # of this level: each is the positions that flip together
     cdef list settled, doubtful  # the level's groups that are sure, and the other variables
     cdef list climbed
-    cdef list blocks  # the bottom level's latest groups
     cdef Trial pattern  # each variable and settled group has these bits or their complement
     cdef double agreement  # the chance that two unrelated variables agree in one climb
     cdef Py_ssize_t stage  # changes when the climbs under way become useless
-    cdef Py_ssize_t height, rounds
-    cdef bint bits_group  # in the latest round, the bottom level did
+    cdef Py_ssize_t height
 
     cdef int begin(self, list variables, Trial pattern) except -1
     cdef int add(self, Trial trial) except -1

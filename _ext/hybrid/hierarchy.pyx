@@ -9,12 +9,15 @@ cimport cython
 from libc.math cimport pow
 
 from bism._ext.core.bits cimport count_ones, flip_bit, get_bit, word
-from bism._ext.hybrid.part cimport Commons, Job
 from bism._ext.core.vector cimport Vector, counting, int_vector
+from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.part cimport LEADING, Job
 
 cdef enum:
     FEWEST_CLIMBS = 8
     MOST_CLIMBS = 64  # a column is one word
+    FIRST_TURN = 8  # passes' worth of strings, which a small budget spends better on the walk
 
 cdef double SHRINKAGE = 0.6  # a level counts if it leaves at most this share of its variables
 cdef double RISK = 0.01  # chance groupings allowed at the bottom; cheaper levels allow fewer
@@ -49,6 +52,20 @@ cdef class Climb(Job):
 
 @cython.final
 cdef class Hierarchy(Part):
+    def __init__(self, Commons commons):
+        Part.__init__(self, commons)
+        commons.findings.rounds = 0
+
+    cdef double claim(self) noexcept:
+        cdef Findings findings = self.commons.findings
+        if self.commons.noisy or not findings.opened:
+            return 0
+        if self.variables is not None or findings.variables_group:
+            return LEADING / ((1.0 + findings.rounds) * (1.0 + findings.rounds))
+        if findings.rounds or findings.model_leads:
+            return 0
+        return LEADING if findings.proposed >= FIRST_TURN * self.commons.scale else 0
+
     cdef Job start(self):
         cdef Commons commons = self.commons
         cdef Climb climb = Climb()
@@ -69,7 +86,7 @@ cdef class Hierarchy(Part):
         self.pattern, self.settled, self.climbed = pattern, [], []
         self.stage += 1
         self.height += 1
-        self.rounds += variables is None
+        self.commons.findings.rounds += variables is None
         return 0
 
     cdef int add(self, Trial trial) except -1:
@@ -91,9 +108,9 @@ cdef class Hierarchy(Part):
                 return 0
         groups = [joined(group) for group in groups]
         if self.height == 1:
-            self.bits_group = shrank
+            commons.findings.variables_group = shrank
             if shrank:
-                self.blocks = [
+                commons.findings.blocks = [
                     sorted([positions.ints[i] for i in range(positions.size)])
                     for positions in groups
                 ]
@@ -126,7 +143,7 @@ cdef class Hierarchy(Part):
             variable for group in groups if len(group) >= 2 * smallest for variable in group
         ]
         # That guess may be why an earlier round fell short.
-        if self.rounds % 2 or len(doubtful) > 0.9 * len(self.doubtful):
+        if self.commons.findings.rounds % 2 or len(doubtful) > 0.9 * len(self.doubtful):
             return 0
         self.stage += not self.settled
         self.doubtful, self.pattern = doubtful, self.climbed[0]

@@ -1,8 +1,8 @@
 cimport cython
 
+from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.polynomial cimport Polynomial
-from bism._ext.core.vector cimport Vector
 
 
 @cython.final

@@ -4,8 +4,8 @@ cimport cython
 from libc.math cimport fabs
 
 from bism._ext.core.bits cimport flip_bit
-from bism._ext.hybrid.polynomial cimport MOST_ORDER
 from bism._ext.core.vector cimport int_vector
+from bism._ext.hybrid.polynomial cimport MOST_ORDER
 
 cdef double LARGEST = 1e300  # sums of such values cannot overflow
 

@@ -1,5 +1,5 @@
-from bism._ext.hybrid.part cimport Commons
 from bism._ext.core.vector cimport Vector
+from bism._ext.hybrid.commons cimport Commons
 
 
 cdef Vector linkage_masks(list trials, Commons commons)

@@ -4,10 +4,10 @@ from libc.stdint cimport uint32_t
 from libc.string cimport memcpy
 
 from bism._ext.core.bits cimport set_bit, word, words_for
+from bism._ext.core.vector cimport counting, int_vector, word_vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.popcount cimport Panels, ones_in
 from bism._ext.population cimport transpose
-from bism._ext.core.vector cimport counting, int_vector, word_vector
 from bism._ext.workspace cimport Workspace
 
 from time import perf_counter

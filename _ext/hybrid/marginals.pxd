@@ -1,9 +1,9 @@
 cimport cython
 
+from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.part cimport Part
-from bism._ext.core.vector cimport Vector
 
 
 @cython.final

@@ -7,12 +7,19 @@ cimport cython
 from libc.math cimport sqrt
 
 from bism._ext.core.bits cimport get_bit, word
-from bism._ext.engine.trial cimport new_trial
-from bism._ext.hybrid.part cimport Commons, Job
 from bism._ext.core.vector cimport real_vector
+from bism._ext.engine.trial cimport new_trial
+from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.part cimport LEADING, Job
 
 cdef enum:
     RIVALS = 16
+    BITS_PER_GAIN = 8  # a shorter climb means that single flips hide a trend that averages show
+    LATE_PATIENCE = 50  # passes
+
+cdef double LOUD = 0.4  # of a flip's change; louder noise leaves the walk blind
+cdef double QUIET_CLAIM = 0.3, LATE_CLAIM = 0.1
 
 
 @cython.final
@@ -40,6 +47,19 @@ cdef class Marginals(Part):
         Part.__init__(self, commons)
         self.odds = real_vector(commons.n_bits)
         self.restart(4 * sqrt(commons.n_bits))
+
+    cdef double claim(self) noexcept:
+        cdef Findings findings = self.commons.findings
+        cdef double claim = 0
+        if self.commons.noisy:
+            return 2 * LEADING if findings.noise > LOUD * findings.signal else QUIET_CLAIM
+        if not findings.opened:
+            return 0
+        if not findings.model_leads and BITS_PER_GAIN * findings.gains < self.commons.n_bits:
+            claim = 3 * LEADING * self.freshness(self.commons.scale)
+        if findings.rounds:
+            claim += LATE_CLAIM * self.freshness(LATE_PATIENCE * self.commons.scale)
+        return claim
 
     cdef Job start(self):
         return Sample.__new__(Sample)

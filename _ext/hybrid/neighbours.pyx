@@ -4,9 +4,11 @@ cimport cython
 from libc.math cimport sqrt
 
 from bism._ext.core.bits cimport flip_bit, get_bit
-from bism._ext.hybrid.part cimport Commons, Job
-from bism._ext.hybrid.signs cimport Sighting
 from bism._ext.core.vector cimport int_vector
+from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.part cimport Job
+from bism._ext.hybrid.signs cimport Sighting
 
 cdef enum:
     NEAR_SUSPECTS = 40
@@ -54,19 +56,18 @@ cdef class Resolve(Job):
 
 @cython.final
 cdef class Neighbours(Part):
-    def __init__(self, Commons commons, bint enabled):
+    def __init__(self, Commons commons):
         Part.__init__(self, commons)
-        self.under_way, self.enabled = set(), enabled and not commons.noisy
+        self.under_way, commons.findings.signs_wanted = set(), True
 
-    cdef Signs signs_for(self, Trial trial):
-        """The table of signs, if the problem that gave this trial can use one."""
-        if self.signs is None and self.enabled and trial.n_objectives == trial.n_outputs == 1:
-            self.signs = Signs(trial.n_bits)
-        return self.signs
+    cdef double claim(self) noexcept:
+        cdef Findings findings = self.commons.findings
+        return findings.opened and findings.rounds > 0 and not self.commons.noisy
 
     cdef Job start(self):
         cdef Resolve job
         cdef Sighting other
+        self.signs = self.commons.findings.signs
         while self.signs is not None and self.signs.conflicts:
             bit, sightings = self.signs.conflicts.popitem()
             if bit not in self.under_way:

@@ -1,34 +1,14 @@
-cimport cython
-
-from bism._ext.engine.front cimport Front
 from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.goal cimport Goal
-from bism._ext.hybrid.slopes cimport Slopes
-from bism._ext.core.random cimport Random
-from bism._ext.core.vector cimport Vector
-from bism._ext.workspace cimport Workspace
+from bism._ext.hybrid.commons cimport Commons
 
+cdef enum:
+    LEADING = 10  # the claim of a part whose turn it is; that of a part in the background is 1
+    URGENT = 1000000000  # its string goes next, outside the sharing
 
-@cython.final
-cdef class Commons:
-    cdef Random random
-    cdef Py_ssize_t n_bits, n_words
-    cdef Py_ssize_t n_objectives  # 0 until a string has values
-    cdef bint noisy
-    cdef Front front
-    cdef Slopes slopes
-    cdef list seeds  # good strings for the pyramid: climbed ones, `initial` and migrants
-    cdef Vector lowest, highest  # of each objective
-    cdef Goal first_objective
-    cdef list unreported  # model builds; reporting runs Python code, which Ctrl-C can interrupt
-
-    cdef bint see(self, Trial trial) except -1
-    cdef int add_seed(self, Trial trial) except -1
-    cdef int note_build(self, Workspace workspace, double started) except -1
-    cdef Goal even_goal(self)
-    cdef Goal draw_goal(self)
-    cdef Trial random_trial(self)
-    cdef Trial any_leader(self)
+cdef enum Role:
+    SEARCHES  # with the function itself
+    FITS  # a model, so its strings are measurements
+    PREDICTS  # from a model, so its strings test that
 
 
 cdef class Job:
@@ -41,10 +21,20 @@ cdef class Job:
 
 cdef class Part:
     cdef Commons commons
+    cdef Role role
+
+    # The scheduler keeps these.
     cdef list jobs  # those with a string staged, oldest first
     cdef readonly Py_ssize_t spent  # strings proposed
     cdef Py_ssize_t idle  # strings since its last record
     cdef double novelty  # the recent share of its strings that reached the function
 
+    cdef double claim(self) noexcept
     cdef Job start(self)
-    cdef int follow(self, Trial record) except -1
+    cdef int observe(self, Trial trial, Part finder, bint record) except -1
+    cdef bint think(self) except -1
+    cdef void sent(self, Part proposer) noexcept
+
+    cdef inline double freshness(self, double horizon) noexcept:
+        """Falls from 1 as the part goes on without a record, to a quarter at `horizon` strings."""
+        return 1 / ((1 + self.idle / horizon) * (1 + self.idle / horizon))

@@ -1,92 +1,9 @@
-"""What the hybrid's parts have in common.
+"""The contract of a part of the hybrid.
 
 A part starts jobs, and a job has one string out at a time, so several jobs keep the window full.
 Jobs are explicit state machines, because generators cannot be pickled. Their steps run no Python
 code, so Ctrl-C never stops one halfway.
 """
-
-cimport cython
-from libc.math cimport INFINITY, isfinite, log
-
-from bism._ext.core.bits cimport words_for
-from bism._ext.engine.trial cimport new_trial
-from bism._ext.core.vector cimport real_vector
-
-from time import perf_counter
-
-cdef enum:
-    MOST_POINTS = 10000
-    MOST_SEEDS = 1000
-
-
-@cython.final
-cdef class Commons:
-    """What all parts know. It holds only values that have come back in their turn."""
-
-    def __init__(self, Py_ssize_t n_bits, Random random, bint noisy):
-        self.n_bits, self.n_words = n_bits, words_for(n_bits)
-        self.random, self.noisy, self.unreported = random, noisy, []
-        self.front, self.slopes, self.seeds = Front(MOST_POINTS), Slopes(n_bits), []
-        self.lowest, self.highest, self.first_objective = real_vector(), real_vector(), Goal()
-
-    cdef bint see(self, Trial trial) except -1:
-        """Returns whether the trial is a record."""
-        cdef Py_ssize_t k
-        cdef double value
-        while self.n_objectives < trial.n_objectives:
-            self.lowest.push_real(INFINITY)
-            self.highest.push_real(-INFINITY)
-            self.n_objectives += 1
-        for k in range(trial.n_objectives):
-            value = trial.objectives()[k]
-            if isfinite(value):
-                self.lowest.reals[k] = min(self.lowest.reals[k], value)
-                self.highest.reals[k] = max(self.highest.reals[k], value)
-        return not trial.repeated and self.front.offer(trial)
-
-    cdef int add_seed(self, Trial trial) except -1:
-        if len(self.seeds) >= MOST_SEEDS:
-            del self.seeds[:MOST_SEEDS // 2]
-        self.seeds.append(trial)
-        return 0
-
-    cdef int note_build(self, Workspace workspace, double started) except -1:
-        seconds = perf_counter() - started
-        self.unreported.append(
-            (workspace.kind, seconds, workspace.bytes_allocated, workspace.peak_bytes)
-        )
-        return 0
-
-    cdef Goal even_goal(self):
-        """Equal weights over the objectives' ranges."""
-        cdef Goal goal = Goal()
-        cdef Py_ssize_t k
-        cdef double span
-        for k in range(self.n_objectives):
-            span = self.highest.reals[k] / 2 - self.lowest.reals[k] / 2
-            goal.weights.push_real(1 / span if span > 0 else 1)
-        return goal
-
-    cdef Goal draw_goal(self):
-        """Random weights, one time in four nearly all on one."""
-        if self.n_objectives < 2:
-            return self.first_objective
-        cdef Goal goal = self.even_goal()
-        cdef Py_ssize_t k, favourite = self.random.below(4 * self.n_objectives)
-        for k in range(self.n_objectives):
-            if favourite < self.n_objectives:
-                goal.weights.reals[k] *= 1 if k == favourite else 1e-4
-            else:
-                goal.weights.reals[k] *= 1e-4 - log(1 - self.random.uniform())
-        return goal
-
-    cdef Trial random_trial(self):
-        cdef Trial trial = new_trial(NULL, self.n_bits)
-        self.random.fill(trial.bits, self.n_bits)
-        return trial
-
-    cdef Trial any_leader(self):
-        return self.front.members[self.random.below(len(self.front.members))]
 
 
 cdef class Job:
@@ -98,10 +15,21 @@ cdef class Part:
     def __init__(self, Commons commons):
         self.commons, self.jobs, self.novelty = commons, [], 1
 
+    cdef double claim(self) noexcept:
+        """Its wish for the next string, from its own state and `commons`. It changes nothing."""
+        return 1
+
     cdef Job start(self):
         """A new job, or None if the part has nothing to try now."""
         raise NotImplementedError
 
-    cdef int follow(self, Trial record) except -1:
-        """Hears of a record that came from elsewhere."""
+    cdef int observe(self, Trial trial, Part finder, bint record) except -1:
+        """Sees every outcome in order, before its job does. A told one has no finder."""
         return 0
+
+    cdef bint think(self) except -1:
+        """Does a slice of long work, counted in steps. Returns whether there was any."""
+        return False
+
+    cdef void sent(self, Part proposer) noexcept:
+        pass

@@ -1,8 +1,8 @@
 cimport cython
 
 from bism._ext.core.bits cimport word
-from bism._ext.engine.trial cimport Trial
 from bism._ext.core.vector cimport Vector
+from bism._ext.engine.trial cimport Trial
 
 cdef enum:
     MOST_ORDER = 12
@@ -18,6 +18,7 @@ cdef class Polynomial:
     cdef list terms_of, led_by  # by bit: the terms that hold it, and those that it is first in
     cdef list neighbours  # by bit: the bits that share a term with it
     cdef dict index  # from a term's bits, as bytes
+    cdef tuple expansion
     cdef Vector flipped, residuals, sizes
     cdef Py_ssize_t version, order, n_pairs, n_higher
 

@@ -5,7 +5,9 @@ from libc.float cimport DBL_EPSILON, FLT_EPSILON
 from libc.math cimport fabs, floor, frexp, ldexp
 
 from bism._ext.core.bits cimport get_bit, lowest_one, words_for
+from bism._ext.core.forest cimport sets_of, singletons, top_of
 from bism._ext.core.vector cimport int_vector, real_vector, word_vector
+from bism._ext.workspace cimport Workspace
 
 
 cdef double rounding_of(double value) noexcept:
@@ -30,6 +32,12 @@ cdef class Polynomial:
         self.flipped = word_vector(words_for(base.n_bits))
         self.residuals, self.sizes = real_vector(self.width), real_vector(self.width)
 
+    def expanded(self):
+        """The `terms` of each objective, kept until the model changes."""
+        if self.expansion is None or self.expansion[0] != self.version:
+            self.expansion = self.version, [self.terms(k) for k in range(self.base.n_objectives)]
+        return self.expansion[1]
+
     def terms(self, Py_ssize_t objective):
         """One objective in the user's own bits, as {positions: coefficient}."""
         cdef Py_ssize_t term, i, bit, k = self.base.n_cheap + objective
@@ -51,20 +59,13 @@ cdef class Polynomial:
 
     def components(self):
         """The sets of bits that no term joins to each other."""
-        cdef Vector others, seen = int_vector(self.base.n_bits)
-        cdef Py_ssize_t i, first
-        cdef list found = []
-        for first in range(self.base.n_bits):
-            if not seen.ints[first]:
-                seen.ints[first], component = True, [first]
-                for bit in component:
-                    others = self.neighbours[bit]
-                    for i in range(others.size):
-                        if not seen.ints[others.ints[i]]:
-                            seen.ints[others.ints[i]] = True
-                            component.append(others.ints[i])
-                found.append(sorted(component))
-        return found
+        cdef Workspace workspace = Workspace("blocks")
+        cdef int* tops = singletons(workspace, self.base.n_bits)
+        cdef Py_ssize_t term, i
+        for term in range(self.n_terms()):
+            for i in range(self.starts.ints[term] + 1, self.starts.ints[term + 1]):
+                tops[top_of(tops, self.bits.ints[i])] = top_of(tops, self.bits.ints[i - 1])
+        return sets_of(workspace, tops, self.base.n_bits)
 
     cdef bint misses(self, Trial trial) noexcept:
         """Whether the trial is off by more than rounding. Leaves how far in `residuals`."""

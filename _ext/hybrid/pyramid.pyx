@@ -3,12 +3,13 @@
 cimport cython
 
 from bism._ext.core.bits cimport word
+from bism._ext.core.vector cimport Vector
+from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.descent cimport Descent
+from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.linkage_tree cimport linkage_masks
-from bism._ext.hybrid.part cimport Commons, Job
-from bism._ext.hybrid.signs cimport Signs
-from bism._ext.core.vector cimport Vector
+from bism._ext.hybrid.part cimport Job
 
 cdef enum:
     MOST_BYTES = 32 << 20  # of strings, after which the pyramid starts again
@@ -16,6 +17,7 @@ cdef enum:
     MOST_LEVELS = 24
     DONORS_TRIED = 64
     MOST_PASSES = 8
+    NOISY_RAMP = 100  # passes' worth of strings over which its claim grows under noise
 
 cdef double GROWTH = 1.05  # of a level between two trees
 
@@ -111,10 +113,24 @@ cdef class Mix(Job):
 
 @cython.final
 cdef class Pyramid(Part):
-    def __init__(self, Commons commons, Neighbours neighbours):
+    def __init__(self, Commons commons):
         Part.__init__(self, commons)
-        self.neighbours = neighbours
         self.levels, self.members = [], set()
+
+    cdef double claim(self) noexcept:
+        cdef Findings findings = self.commons.findings
+        if self.commons.noisy:
+            return min(1, findings.proposed / (NOISY_RAMP * self.commons.scale))
+        return findings.opened and findings.rounds > 0
+
+    cdef Signs signs_for(self, Trial trial):
+        """The table of signs, if the problem that gave this trial can use one."""
+        cdef Findings findings = self.commons.findings
+        if self.commons.noisy or not findings.signs_wanted:
+            return None
+        if findings.signs is None and trial.n_objectives == trial.n_outputs == 1:
+            findings.signs = Signs(trial.n_bits)
+        return findings.signs
 
     cdef Job start(self):
         cdef Commons commons = self.commons
@@ -122,7 +138,7 @@ cdef class Pyramid(Part):
         cdef Trial seed
         job.goal, job.improved = commons.draw_goal(), True
         if commons.front.members:
-            job.signs = self.neighbours.signs_for(commons.front.members[0])
+            job.signs = self.signs_for(commons.front.members[0])
         for seed in commons.seeds:
             self.add(seed, 0)
         if commons.seeds:

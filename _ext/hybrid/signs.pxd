@@ -1,9 +1,9 @@
 cimport cython
 
 from bism._ext.core.bits cimport word
-from bism._ext.engine.trial cimport Trial
 from bism._ext.core.random cimport Random
 from bism._ext.core.vector cimport Vector
+from bism._ext.engine.trial cimport Trial
 
 cdef enum:
     UNKNOWN = 2

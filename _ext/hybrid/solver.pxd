@@ -2,18 +2,14 @@ cimport cython
 
 from bism._ext.hybrid.annealer cimport Annealer
 from bism._ext.hybrid.part cimport Part
-from bism._ext.hybrid.surrogate cimport Surrogate
 
 
 @cython.final
 cdef class Solver(Part):
-    cdef Surrogate surrogate
     cdef Annealer annealer
     cdef Py_ssize_t version, n_runs, n_out
     cdef bint running
     cdef list predictions  # waiting to be evaluated
     cdef double work, allowance, work_at_gain
 
-    cdef void earn(self, Part proposer) noexcept
-    cdef bint think(self) except -1
     cdef int renew(self) except -1

@@ -6,7 +6,9 @@ Its work is counted in steps, never in seconds, and is bounded by the evaluation
 cimport cython
 
 from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.part cimport Commons, Job
+from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.part cimport FITS, PREDICTS, URGENT, Job
 from bism._ext.workspace cimport Workspace
 
 from time import perf_counter
@@ -31,15 +33,17 @@ cdef class Verify(Job):
         if outcome is None:
             return self.trial
         solver.n_out -= 1
-        solver.surrogate.check(outcome)
         return None
 
 
 @cython.final
 cdef class Solver(Part):
-    def __init__(self, Commons commons, Surrogate surrogate):
+    def __init__(self, Commons commons):
         Part.__init__(self, commons)
-        self.surrogate, self.predictions, self.version = surrogate, [], -1
+        self.role, self.predictions, self.version = PREDICTS, [], -1
+
+    cdef double claim(self) noexcept:
+        return URGENT if self.predictions else 0
 
     cdef Job start(self):
         if not self.predictions:
@@ -49,9 +53,9 @@ cdef class Solver(Part):
         self.n_out += 1
         return job
 
-    cdef void earn(self, Part proposer) noexcept:
-        if not self.surrogate.trusted:
-            if proposer is self.surrogate:
+    cdef void sent(self, Part proposer) noexcept:
+        if not self.commons.findings.trusted:
+            if proposer.role == FITS:
                 self.allowance += min(WORK_PER_PROBE, 20 * self.commons.n_bits)
         elif self.work > STALLED_AFTER * self.work_at_gain:
             self.allowance += WORK_WHEN_STALLED
@@ -64,9 +68,9 @@ cdef class Solver(Part):
         cdef Py_ssize_t sweeps, before
         if self.work >= self.allowance or self.predictions or self.n_out:
             return False
-        if not self.surrogate.trusted or self.surrogate.abandoned:
+        if not self.commons.findings.trusted or self.commons.findings.abandoned:
             return False
-        if self.version != self.surrogate.model.version:
+        if self.version != self.commons.findings.model.version:
             self.renew()
         before = self.annealer.work
         if not self.running:
@@ -85,13 +89,13 @@ cdef class Solver(Part):
 
     cdef int renew(self) except -1:
         cdef Commons commons = self.commons
-        cdef Surrogate surrogate = self.surrogate
+        cdef Findings findings = commons.findings
         cdef double started = perf_counter()
         cdef Workspace workspace = Workspace("polynomial")
         self.annealer = Annealer(
-            surrogate.model, surrogate.free_bits, commons.front.copy(), commons.random
+            findings.model, findings.free_changes, commons.front.copy(), commons.random
         )
         workspace.add_bytes(self.annealer.n_bytes())
         commons.note_build(workspace, started)
-        self.version, self.running = surrogate.model.version, False
+        self.version, self.running = findings.model.version, False
         return 0

@@ -1,9 +1,9 @@
 cimport cython
 
+from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.part cimport Job, Part
 from bism._ext.hybrid.polynomial cimport Polynomial
-from bism._ext.core.vector cimport Vector
 
 
 @cython.final
@@ -30,9 +30,7 @@ cdef class Surrogate(Part):
     cdef int add_term(self, Trial witness, Vector term) except -1
     cdef int guess(self, Vector flips) except -1
     cdef int check(self, Trial trial) except -1
-    cdef int spot_check(self, Trial trial) except -1
+    cdef void post(self) noexcept
     cdef bint lacks_base(self) noexcept
-    cdef bint is_exact(self) noexcept
-    cdef bint is_linear(self) noexcept
     cdef bint is_sparse(self) noexcept
     cdef bint is_dense(self) noexcept

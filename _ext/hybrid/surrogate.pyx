@@ -8,10 +8,12 @@ others among its neighbours, which cost one evaluation each to test.
 cimport cython
 
 from bism._ext.core.bits cimport get_bit
-from bism._ext.hybrid.hunt cimport Hunt, comparable, flipped, new_hunt
-from bism._ext.hybrid.part cimport Commons
-from bism._ext.hybrid.polynomial cimport MOST_ORDER, key_of
 from bism._ext.core.vector cimport counting, int_vector
+from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.hunt cimport Hunt, comparable, flipped, new_hunt
+from bism._ext.hybrid.part cimport FITS, LEADING, PREDICTS
+from bism._ext.hybrid.polynomial cimport MOST_ORDER, key_of
 
 cdef enum:
     # In a sum of small terms, random triples are seldom terms. After a curve, nearly all are.
@@ -22,10 +24,15 @@ cdef enum:
     STREAK_TO_TRUST = 24
     TERMS_PER_CHECK = 300
     MOST_NEIGHBOURS_GUESSED = 48
+    # Passes' worth of probes that it gets: in any case, if few terms seem left, and at most.
+    FIRST_TURN = 4
+    SPARSE_TURN = 40
+    LONGEST_TURN = 300
 
 cdef enum Kind:
     BASE, SINGLE, TRIPLE, GUESS, RANDOM, REFUTATION
 
+cdef double WATCHING_CLAIM = 0.01, WAITING_CLAIM = 0.1  # once trusted, and while others lead
 cdef double WEIGHT_STEP = 1.06
 cdef double DENSE_WEIGHT = 3.2
 cdef double WORTH_GUESSING = 0.15  # hits per guess; a hunt costs about the inverse
@@ -41,7 +48,11 @@ cdef class Probe(Job):
     cdef Hunt hunt
 
     cdef Trial step(self, Trial outcome):
-        cdef Surrogate surrogate = <Surrogate>self.part
+        cdef Trial trial = self.advance(<Surrogate>self.part, outcome)
+        (<Surrogate>self.part).post()
+        return trial
+
+    cdef Trial advance(self, Surrogate surrogate, Trial outcome):
         if surrogate.abandoned:
             return None
         if outcome is None and self.kind != REFUTATION:
@@ -96,18 +107,36 @@ cdef class Probe(Job):
 cdef class Surrogate(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
-        self.abandoned = commons.noisy
+        self.role = FITS
         self.free_bits, self.refutations, self.guessed = int_vector(), [], set()
         self.guesses = [[] for _ in range(MOST_ORDER + 1)]
         self.n_guesses, self.n_hits = int_vector(MOST_ORDER + 1), int_vector(MOST_ORDER + 1)
         self.weight = 4
 
-    cdef bint is_exact(self) noexcept:
-        return self.trusted and not self.abandoned and self.broad_streak >= STREAK_TO_TRUST
+    cdef double claim(self) noexcept:
+        cdef Findings findings = self.commons.findings
+        cdef double scale = self.commons.scale
+        if self.abandoned or self.commons.noisy or not findings.opened or self.lacks_base():
+            return 0
+        if self.trusted:
+            return WATCHING_CLAIM
+        if self.model is None or self.spent < FIRST_TURN * scale:
+            return LEADING
+        if self.model.mostly_pairs() and self.spent < scale * scale:
+            return 2 * LEADING
+        if self.is_sparse() and self.spent < SPARSE_TURN * scale:
+            return 2 * LEADING
+        if not findings.rounds or self.is_dense() or self.spent > LONGEST_TURN * scale:
+            return WAITING_CLAIM
+        return 1 if findings.variables_group else LEADING
 
-    cdef bint is_linear(self) noexcept:
-        """Whether no interaction has shown yet."""
-        return self.model is None or self.model.order < 2
+    cdef void post(self) noexcept:
+        cdef Findings findings = self.commons.findings
+        findings.model, findings.free_changes = self.model, self.free_bits
+        findings.trusted, findings.abandoned = self.trusted, self.abandoned or self.commons.noisy
+        findings.checked = self.broad_streak * (
+            self.trusted and self.broad_streak >= STREAK_TO_TRUST
+        )
 
     cdef bint is_sparse(self) noexcept:
         """Whether few terms are left to find, as heavy probes that come out right show."""
@@ -151,6 +180,7 @@ cdef class Surrogate(Part):
             self.singles_out += 1
         elif 2 * n_free < self.commons.n_bits or n_free < 3:
             self.abandoned = not self.singles_out
+            self.post()
             return None
         elif self.refutations:
             probe.kind, probe.trial, probe.flips = REFUTATION, self.refutations.pop(), int_vector()
@@ -257,13 +287,15 @@ cdef class Surrogate(Part):
             self.refutations.append(trial)
             self.streak //= 2
             self.broad_streak, self.trusted = 0, False
+            self.post()
         return 0
 
-    cdef int spot_check(self, Trial trial) except -1:
-        """Checks as many of the other parts' strings as a microsecond or two each pays for."""
-        if self.trusted and trial.key % (1 + self.model.n_terms() // TERMS_PER_CHECK) == 0:
+    cdef int observe(self, Trial trial, Part finder, bint record) except -1:
+        """Checks records, predictions, and as many others as a microsecond or two each pays for."""
+        if not self.trusted or finder is self:
+            return 0
+        if record or (finder is not None and (finder.role == PREDICTS or (
+            trial.is_news() and trial.key % (1 + self.model.n_terms() // TERMS_PER_CHECK) == 0
+        ))):
             self.check(trial)
         return 0
-
-    cdef int follow(self, Trial record) except -1:
-        return self.check(record)

@@ -1,10 +1,10 @@
 cimport cython
 
+from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.part cimport Part
 from bism._ext.hybrid.worths cimport Worths
-from bism._ext.core.vector cimport Vector
 
 
 @cython.final
@@ -17,6 +17,7 @@ cdef class Trades(Part):
     cdef Py_ssize_t n_surveys, n_coupled, n_trades
     cdef Vector gains  # by the value of the bits that the trade gave up
 
+    cdef int follow(self, Trial record) except -1
     cdef int move_to(self, Trial trial) except -1
     cdef double coupling(self) noexcept
     cdef bint tolerates(self, Trial trial) noexcept

@@ -8,11 +8,13 @@ cimport cython
 from libc.math cimport log, sqrt
 
 from bism._ext.core.bits cimport flip_bit, get_bit
-from bism._ext.hybrid.hunt cimport flipped
-from bism._ext.hybrid.part cimport Commons, Job
-from bism._ext.hybrid.slopes cimport direction
 from bism._ext.core.random cimport Random
 from bism._ext.core.vector cimport int_vector, real_vector
+from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.hunt cimport flipped
+from bism._ext.hybrid.part cimport LEADING, Job
+from bism._ext.hybrid.slopes cimport direction
 
 cdef enum:
     MOST_REFUSALS = 2
@@ -22,6 +24,10 @@ cdef enum:
     TRADES_PER_SURVEY = 12
     TRADES_PER_GOAL = 16
 
+cdef double COUPLED = 0.25  # next to a limit it is 0.3 to 1, and in a sparse function about 0.02
+cdef double SURVEY_CLAIM = 0.5
+cdef double COUPLED_CLAIM = 30 * LEADING  # next to a limit the models see only the cliff
+cdef double PATIENCE_PASSES = 4, PATIENCE_EARNED = 0.25  # at first, and for each string that paid
 cdef double ONE_MORE_GIVEN = 0.15
 cdef double EXPLORATION = 0.7  # the weight of a bit's doubt against its worth...
 cdef double CAUTION = 1.2  # ...and of the log of how often it helped when offered
@@ -121,6 +127,22 @@ cdef class Trades(Part):
         self.goal, self.worths = commons.first_objective, Worths(commons.n_bits)
         self.offers, self.takes = real_vector(2 * commons.n_bits), real_vector(2 * commons.n_bits)
         self.gains = real_vector(2)
+
+    cdef double claim(self) noexcept:
+        """Trades go first while they pay, unless the function still looks linear."""
+        cdef Findings findings = self.commons.findings
+        if self.commons.noisy or not findings.opened or findings.trusted:
+            return 0
+        if findings.model_leads and (findings.model is None or findings.model.order < 2):
+            return 0
+        cdef double fit = min(1, self.coupling() / COUPLED)
+        cdef double horizon = (
+            PATIENCE_PASSES * fit * self.commons.scale + PATIENCE_EARNED * (self.spent - self.idle)
+        )
+        return fit * (SURVEY_CLAIM + COUPLED_CLAIM * fit * fit * self.freshness(horizon))
+
+    cdef int observe(self, Trial trial, Part finder, bint record) except -1:
+        return self.follow(trial) if record and finder is not self else 0
 
     cdef int follow(self, Trial record) except -1:
         if self.current is None or self.goal.compare(record, self.current) > 0:

@@ -1,9 +1,9 @@
 cimport cython
 
+from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.part cimport Job, Part
-from bism._ext.core.vector cimport Vector
 
 
 cdef class Walk
@@ -37,6 +37,7 @@ cdef class Walk(Part):
     cdef bint peaked  # it has reached a local optimum, or slowed down far below its first pace
     cdef double noise, signal  # summed changes of repeats and of flips, in a noisy run
 
+    cdef int follow(self, Trial record) except -1
     cdef int restart(self, Trial trial) except -1
     cdef int turn_to(self, Goal goal) except -1
     cdef Py_ssize_t next_bit(self) except -2

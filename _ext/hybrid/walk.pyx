@@ -9,14 +9,19 @@ cimport cython
 from libc.math cimport fabs, isfinite
 
 from bism._ext.core.bits cimport flip_bit, get_bit
-from bism._ext.hybrid.hunt cimport flipped
-from bism._ext.hybrid.part cimport Commons
 from bism._ext.core.vector cimport int_vector
+from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.hunt cimport flipped
 
 cdef enum:
     UNTESTED, NEUTRAL, HARMFUL
     FEWEST_TO_SHAKE = 4  # neutral bits
     ENOUGH_FOR_RANGES = 24  # strings
+    ALONE = 256  # strings; no model repays its cost on a smaller budget
+    NOISY_OPENING = 20  # passes' worth of strings in which it keeps its full claim under noise
+
+cdef double LEAST_CLAIM = 0.02, NOISY_CLAIM = 0.2
 
 
 @cython.final
@@ -68,6 +73,23 @@ cdef class Walk(Part):
         self.goal = commons.first_objective
         self.untried, self.effects = int_vector(), int_vector(commons.n_bits)
         self.neutral, self.places = int_vector(), int_vector(commons.n_bits)
+        commons.findings.opened = False
+
+    cdef double claim(self) noexcept:
+        if not self.commons.noisy:
+            return LEAST_CLAIM + self.freshness(self.commons.scale)
+        if self.commons.findings.proposed < NOISY_OPENING * self.commons.scale:
+            return 1
+        return NOISY_CLAIM
+
+    cdef bint think(self) except -1:
+        cdef Findings findings = self.commons.findings
+        findings.opened = self.peaked and findings.proposed >= ALONE
+        findings.gains, findings.noise, findings.signal = self.gains, self.noise, self.signal
+        return False
+
+    cdef int observe(self, Trial trial, Part finder, bint record) except -1:
+        return self.follow(trial) if record and finder is not self else 0
 
     cdef int follow(self, Trial record) except -1:
         if not record.failed() and (

@@ -6,8 +6,8 @@ Whole trades start and end next to a limit, so this is a bit's value net of the 
 cimport cython
 from libc.math cimport fabs, isfinite
 
-from bism._ext.hybrid.slopes cimport direction
 from bism._ext.core.vector cimport real_vector
+from bism._ext.hybrid.slopes cimport direction
 
 cdef double FIRST_DOUBT = 1, LEAST_DOUBT = 0.05  # variances, where a trade's own noise has 1
 cdef double LARGEST_CHANGE = 3  # in units, since a trade may end far past the limit

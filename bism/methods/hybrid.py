@@ -1,12 +1,14 @@
 """The default method."""
 
 from bism._ext.core.random import Random
+from bism._ext.core.variables import Variables
 from bism._ext.engine.search import Search
 from bism._ext.hybrid.scheduler import Scheduler
 from bism.engine.optimizer import Optimizer, ResultType, SingleObjective
 from bism.engine.result import Result, Terms
 from bism.engine.settings import Options
 from bism.engine.workers.capacity import default_batch_size
+from bism.methods.parts import part_classes
 
 
 class HybridSearch(Optimizer[ResultType]):
@@ -19,7 +21,13 @@ class HybridSearch(Optimizer[ResultType]):
     def _search(self, random: Random, options: Options) -> Search:
         batch_size = default_batch_size(self.n_bits, options)
         self._scheduler = Scheduler(
-            self.n_bits, random, batch_size, options["noisy"], self._builds, self._without
+            Variables.of_bits(self.n_bits),
+            random,
+            batch_size,
+            options["noisy"],
+            False,
+            self._builds,
+            part_classes(self._without),
         )
         return self._scheduler
 

@@ -1,26 +1,25 @@
 from collections import deque
-from collections.abc import Collection
-from typing import final
+from typing import Any, final
 
 from bism._ext.core.random import Random
+from bism._ext.core.variables import Variables
 from bism._ext.engine.search import Search
 from bism.measuring import ModelBuild
-
-PARTS: tuple[str, ...]
 
 @final
 class Scheduler(Search):
     def __init__(
         self,
-        n_bits: int,
+        variables: Variables,
         random: Random,
         batch_size: int,
         noisy: bool,
+        costly: bool,
         builds: deque[ModelBuild],
-        without: Collection[str] = (),
+        parts: list[Any],
     ) -> None: ...
     @property
-    def parts(self) -> list[object]: ...
+    def parts(self) -> list[Any]: ...
     @property
     def blocks(self) -> list[list[int]] | None: ...
     @property

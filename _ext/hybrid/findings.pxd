@@ -1,0 +1,32 @@
+cimport cython
+
+from bism._ext.core.vector cimport Vector
+from bism._ext.hybrid.polynomial cimport Polynomial
+from bism._ext.hybrid.signs cimport Signs
+
+
+@cython.final
+cdef class Findings:
+    # From the scheduler.
+    cdef Py_ssize_t proposed  # strings, by all parts
+    cdef bint model_leads  # a part that FITS, earlier in the registry, claims the lead
+
+    # From the walk.
+    cdef bint opened  # its first climb is over, so the others may begin
+    cdef Py_ssize_t gains  # its moves that improved
+    cdef double noise, signal  # the mean change of a repeat and of a flip, in a noisy run
+
+    # From the parts that fit a polynomial.
+    cdef Polynomial model
+    cdef Vector free_changes  # those that the model knows
+    cdef bint trusted, abandoned
+    cdef Py_ssize_t checked  # strings in a row that the model got right, once that says enough
+
+    # From the hierarchy.
+    cdef Py_ssize_t rounds  # that it has finished
+    cdef bint variables_group  # in the latest round, the bottom level did
+    cdef list blocks  # the bottom level's latest groups
+
+    # From the neighbours.
+    cdef bint signs_wanted
+    cdef Signs signs
