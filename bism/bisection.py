@@ -1,8 +1,7 @@
 """The least population with which every run reaches the target, as both papers find it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
@@ -80,13 +79,15 @@ def bisect(
     runs, seed = check_int("runs", runs, 1, 10_000), resolve_seed(seed)
     max_population = check_int("max_population", max_population, 2)
     size: int | None = min(check_int("start", start, 2), max_population)
-    seeds = np.random.default_rng(seed).integers(2**48, size=runs).tolist()
+    seeds = (np.random.PCG64(seed).random_raw(runs) >> 16).tolist()
     failed, trials = 1, []
     best: Trial | None = None
     results: list[BaseResult] = []
-    with _mapper(workers, runs) as each:
+    workers = 1 if workers is None else min(check_int("workers", workers, 1), runs)
+    run = partial(_run, problem, method, settings)
+    with _mapper(run, workers, bool(settings.get("noisy"))) as each:
         while size is not None:
-            done = _until_failure(each(partial(_run, problem, method, settings, size), seeds))
+            done = _until_failure(each([(size, seed) for seed in seeds]))
             trials.append(_summary(size, done))
             if on_trial is not None:
                 on_trial(trials[-1])
@@ -107,8 +108,9 @@ def _next_size(failed: int, succeeded: int | None, most: int) -> int | None:
 
 
 def _run(
-    problem: Problem, method: Callable[..., Any], settings: dict[str, Any], size: int, seed: int
+    problem: Problem, method: Callable[..., Any], settings: dict[str, Any], case: tuple[int, int]
 ) -> Any:
+    size, seed = case
     optimizer = method(
         problem.n_bits, direction=problem.direction, population_size=size, seed=seed, **settings
     )
@@ -127,36 +129,15 @@ def _summary(size: int, results: list[BaseResult]) -> Trial:
 
 
 @contextmanager
-def _mapper(workers: int | None, runs: int) -> Iterator[Callable[..., Iterable[BaseResult]]]:
-    """A lazy `map`, in this process or in others."""
-    if workers is None or check_int("workers", workers, 1) == 1:
-        yield map
+def _mapper(
+    run: Callable[[Any], BaseResult], workers: int, noisy: bool
+) -> Iterator[Callable[[list[Any]], Iterable[BaseResult]]]:
+    """A lazy `map` of `run`, in this process or in others, so that a failure spares later runs."""
+    if workers == 1:
+        yield partial(map, run)
         return
-    from loky import ProcessPoolExecutor
-    from loky.backend import get_context
+    from bism.engine.workers.job import Task
+    from bism.engine.workers.processes import Processes
 
-    from bism.engine.workers.lifetime import die_with_parent
-
-    count = min(int(workers), runs)
-    far_lifeline, lifeline = get_context("loky").Pipe(duplex=False)
-    with far_lifeline, lifeline:
-        pool = ProcessPoolExecutor(count, initializer=die_with_parent, initargs=(far_lifeline,))
-        try:
-            yield partial(_lazy_map, pool, count)
-        finally:
-            pool.shutdown(kill_workers=True)
-
-
-def _lazy_map(
-    pool: Executor, count: int, run: Callable[[int], BaseResult], seeds: list[int]
-) -> Iterator[BaseResult]:
-    """Starts a run only when a worker is free, so that a failure spares the later ones."""
-    futures: list[Future[BaseResult]] = []
-    for index in range(len(seeds)):
-        while index == len(futures) or not futures[index].done():
-            running = [future for future in futures if not future.done()]
-            if len(running) < count and len(futures) < len(seeds):
-                futures.append(pool.submit(run, seeds[len(futures)]))
-            else:
-                wait(running, return_when=FIRST_COMPLETED)
-        yield futures[index].result()
+    with closing(Processes(Task(run), workers)) as pool:
+        yield partial(pool.map, noisy=noisy)

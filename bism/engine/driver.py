@@ -95,7 +95,8 @@ def _evaluator(
 
     from bism.engine.workers.capacity import dask_client
     from bism.engine.workers.job import Job
-    from bism.engine.workers.parallel import Parallel, Pool
+    from bism.engine.workers.parallel import Parallel
+    from bism.engine.workers.pool import Pool
 
     job = Job(function, ledger.n_bits, ledger.dtype, options["vectorized"], skip_errors)
     pool: Pool
@@ -111,4 +112,4 @@ def _evaluator(
         from bism.engine.workers.cluster import Cluster
 
         pool = Cluster(job, executor)
-    return Parallel(ledger, job, pool, save)
+    return Parallel(ledger, job, pool, save, bool(options["noisy"]))

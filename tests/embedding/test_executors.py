@@ -29,6 +29,7 @@ from runs import (
 
 import bism
 from bism.engine.settings import DEFAULTS
+from bism.engine.workers import job
 from bism.engine.workers.capacity import default_batch_size
 
 
@@ -153,12 +154,15 @@ def test_the_function_may_reuse_the_array_that_it_returns():
     assert outcome(result) == outcome(run("mohboa.MOHBOA", max_evaluations=3000))
 
 
-def test_cheap_evaluations_travel_in_chunks():
-    executor = Inline()
-    bism.HBOA(40, direction="maximize", population_size=2000, seed=1).run(
-        np.count_nonzero, executor=executor, max_evaluations=6000
+@pytest.mark.parametrize(("seconds", "tasks"), [(1e-5, range(1, 100)), (0.01, [1000])])
+def test_only_cheap_evaluations_travel_in_chunks(seconds, tasks, monkeypatch):
+    executor, calls = Inline(), []
+    executor._max_workers = 4
+    monkeypatch.setattr(job, "perf_counter", lambda: seconds * len(calls))
+    bism.HBOA(40, direction="maximize", population_size=500, seed=1).run(
+        lambda x: calls.append(x) or x.sum(), executor=executor, max_evaluations=1000
     )
-    assert executor.tasks < 1000
+    assert executor.tasks in tasks
 
 
 def test_a_process_pool_runs_lambdas_and_its_death_names_the_strings():

@@ -10,8 +10,8 @@ from distributed import KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
 
 from bism.engine.workers.capacity import dask_client, executor_capacity
 from bism.engine.workers.executors import Futures
-from bism.engine.workers.job import Job, Raised, Report, load_job
-from bism.engine.workers.parallel import Chunk
+from bism.engine.workers.job import Job, Order, Raised, Report, Task, load
+from bism.engine.workers.pool import Chunk
 
 LOOK_SECONDS = 0.2  # between questions to the scheduler
 
@@ -66,11 +66,11 @@ class Cluster(Futures):
             self._idle, self._idle_before = idle & self._idle_before, idle
         self._next_look = perf_counter() + LOOK_SECONDS
 
-    def _submit(self, packed: bytes) -> Any:
+    def _submit(self, order: Order) -> Any:
         self._n_sent += 1
         # Dask merges tasks with equal keys, and a noisy run repeats strings.
         keywords = self._placement | {"key": (self._name, self._n_sent)}
-        return self._client.submit(_evaluate, self._name, packed, self.most_seconds, **keywords)
+        return self._client.submit(_evaluate, self._name, order, **keywords)
 
     def _failure(self, error: Exception) -> Report:
         return Report([], 0.0, Raised(error), lost=isinstance(error, KilledWorker))
@@ -80,7 +80,7 @@ class _Holder(WorkerPlugin):
     """Brings the function once to each worker, also to those that join or restart later."""
 
     def __init__(self, pickled: bytes) -> None:
-        self.job: Job | bytes = pickled
+        self.job: Task | bytes = pickled
 
 
 class _Janitor(SchedulerPlugin):
@@ -97,10 +97,10 @@ class _Janitor(SchedulerPlugin):
                 self._task = asyncio.ensure_future(removal)
 
 
-def _evaluate(name: str, packed: bytes, most_seconds: float) -> Report:
+def _evaluate(name: str, order: Order) -> Report:
     holder: Any = get_worker().plugins[name]
     with _loading:
         if isinstance(holder.job, bytes):
-            holder.job = load_job(holder.job)
-    report: Report = holder.job.run(packed, most_seconds)
+            holder.job = load(holder.job)
+    report: Report = holder.job.run(order)
     return report

@@ -1,14 +1,14 @@
 """Any `concurrent.futures.Executor` as a pool."""
 
 import os
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from bism.engine.workers.capacity import executor_capacity
-from bism.engine.workers.job import Job, Raised, Report
-from bism.engine.workers.parallel import Chunk, Pool
+from bism.engine.workers.job import Job, Order, Raised, Report
+from bism.engine.workers.pool import Chunk, Pool
 
 UNKNOWN_CAPACITY = 256
 MOST_NAMED = 16
@@ -24,13 +24,14 @@ class Futures(Pool):
         # A high guess keeps a large executor busy, but would cut a vectorized call into crumbs.
         guess = (os.cpu_count() or 1) if job.vectorized else UNKNOWN_CAPACITY
         self.capacity = executor_capacity(executor) or guess
+        self.copies = not isinstance(executor, ThreadPoolExecutor)
         self._job, self._executor = job, executor
         self._futures: dict[Chunk, Any] = {}
         self._done: SimpleQueue[Chunk] = SimpleQueue()
 
     def send(self, chunk: Chunk) -> None:
         try:
-            future = self._futures[chunk] = self._submit(chunk.packed)
+            future = self._futures[chunk] = self._submit(chunk.order)
         except BrokenExecutor as error:
             raise self._explained(error) from None
         done = self._done
@@ -57,8 +58,8 @@ class Futures(Pool):
         while self._futures:
             self._futures.popitem()[1].cancel()
 
-    def _submit(self, packed: bytes) -> Any:
-        return self._executor.submit(self._job.run, packed, self.most_seconds)
+    def _submit(self, order: Order) -> Any:
+        return self._executor.submit(self._job.run, order)
 
     def _report(self, chunk: Chunk) -> Report:
         try:

@@ -2,18 +2,18 @@
 
 import math
 import threading
-from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
 from bism._ext.core.interrupt import untimed
 from bism._ext.engine.ledger import Ledger
 from bism._ext.engine.trial import Trial
-from bism.engine.workers.job import Job, Report, Skipped
+from bism.engine.workers.job import Job, Order, Report, Skipped
+from bism.engine.workers.noise import Evidence
+from bism.engine.workers.pool import Chunk, Pool
 from bism.engine.workers.signals import HeldInterrupt
 
 WAIT_SECONDS = 0.05
@@ -25,51 +25,11 @@ MOST_CHUNK_STRINGS = 1024
 MOST_CHUNK_BYTES = 1 << 24  # unpacked
 
 
-@dataclass(eq=False, slots=True)
-class Chunk:
-    trials: deque[Trial]  # those still without a value
-    size: int
-    alone: bool  # nothing else of this run is out with it
-
-    @property
-    def packed(self) -> bytes:
-        return b"".join([trial.packed for trial in self.trials])
-
-
-class Pool(ABC):
-    """Somewhere to evaluate."""
-
-    capacity: int  # chunks that it works on at once
-    chunk_seconds: float  # of work, enough to hide the cost of sending it
-    queues = False  # it takes chunks beyond its capacity
-    streams = False  # it reports each value at once, not only at the end of a chunk
-    names_culprits = True  # a lost call is surely the one at fault
-
-    @property
-    def most_seconds(self) -> float:
-        """After this a worker hands back the rest of its chunk."""
-        return max(WAIT_SECONDS, 2 * self.chunk_seconds)
-
-    @abstractmethod
-    def send(self, chunk: Chunk) -> None: ...
-
-    @abstractmethod
-    def receive(self, timeout: float) -> list[tuple[Chunk, Report]]: ...
-
-    @abstractmethod
-    def recall(self, chunk: Chunk) -> bool:
-        """Takes a chunk back, if no worker has begun it."""
-
-    @abstractmethod
-    def close(self) -> None:
-        """Abandons whatever is left."""
-
-
 class Parallel:
     """With `save`, no finished value waits long: not for its chunk, the search or a callback."""
 
     def __init__(
-        self, ledger: Ledger, job: Job, pool: Pool, save: Callable[[], None] | None
+        self, ledger: Ledger, job: Job, pool: Pool, save: Callable[[], None] | None, noisy: bool
     ) -> None:
         self._ledger, self._job, self._pool, self._save = ledger, job, pool, save
         self._out: dict[Chunk, None] = {}  # in the order sent
@@ -78,6 +38,7 @@ class Parallel:
         self._latest = -1  # the serial of the latest proposal that has its value
         self._error: BaseException | None = None
         self._collected_at = 0.0
+        self._noise = Evidence(job.function if pool.copies else None, noisy)
 
     def step(self) -> None:
         if not self._suspects:
@@ -156,13 +117,18 @@ class Parallel:
             at_hand = self._ledger.available(size * capacity) + self._ledger.n_out
             worth_sending = int(LEAST_CHUNK_SHARE * self._pool.chunk_seconds / self._seconds_each)
             size = min(size, max(-(-at_hand // capacity), worth_sending))
+        if self._noise.awaited:  # two calls to one copy show whether it draws noise
+            slots, size = 1, 1 if self._job.vectorized else 2
         while (len(self._out) < slots and self._error is None) and (
             trials := self._ledger.take(min(size, self._ledger.patience_left()))
         ):
             self._send(trials)
 
     def _send(self, trials: list[Trial], alone: bool = False) -> None:
-        chunk = Chunk(deque(trials), len(trials), alone)
+        packed = b"".join([trial.packed for trial in trials])
+        most_seconds = max(WAIT_SECONDS, 2 * self._pool.chunk_seconds)
+        order = Order(packed, most_seconds, self._noise.sources)
+        chunk = Chunk(order, deque(trials), len(trials), alone)
         with HeldInterrupt():
             self._pool.send(chunk)
             self._out[chunk] = None
@@ -195,6 +161,7 @@ class Parallel:
         if report.seconds is None:
             return
         if report.raised is None:
+            self._noise.add(report.moved, report.first_call, self._pool.capacity)
             each = max(1e-7, report.seconds / (chunk.size - len(trials)))
             known = self._seconds_each < math.inf
             self._seconds_each = 0.75 * self._seconds_each + 0.25 * each if known else each
