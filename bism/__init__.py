@@ -1,4 +1,4 @@
-"""Optimize black-box functions of bit strings by learning which bits belong together."""
+"""Optimize black-box functions of discrete variables by learning which belong together."""
 
 from typing import TYPE_CHECKING
 
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from bism import profiling as profiling
     from bism._ext.popcount import simd_body as simd_body
     from bism._ext.population import Population as Population
+    from bism._ext.spaces.counting import Bits as Bits
     from bism.api import maximize as maximize
     from bism.api import minimize as minimize
     from bism.api import solve as solve
@@ -28,6 +29,10 @@ if TYPE_CHECKING:
     from bism.network import Network as Network
     from bism.network import learn_network as learn_network
     from bism.problem import Problem as Problem
+    from bism.spaces import Array as Array
+    from bism.spaces import Choice as Choice
+    from bism.spaces import Ordered as Ordered
+    from bism.spaces import Subset as Subset
 else:
     __getattr__, __dir__, __all__ = lazy_names(
         __name__,
@@ -46,6 +51,8 @@ else:
             "bism.network": ["Network", "learn_network"],
             "bism.methods.hybrid": ["Hybrid"],
             "bism.problem": ["Problem"],
+            "bism.spaces": ["Array", "Choice", "Ordered", "Subset"],
+            "bism._ext.spaces.counting": ["Bits"],
             "bism.problems": ["problems"],
             "bism.profiling": ["profiling"],
         },

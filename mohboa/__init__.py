@@ -1,14 +1,19 @@
-"""Multiobjective optimization of black-box functions of bit strings."""
+"""Multiobjective optimization of black-box functions of discrete variables."""
 
 from typing import TYPE_CHECKING
 
 from bism._lazy import lazy_names
 
 if TYPE_CHECKING:
+    from bism._ext.spaces.counting import Bits as Bits
     from bism.bisection import bisect as bisect
     from bism.constrained import Constrained as Constrained
     from bism.engine.optimizer import last_result as last_result
     from bism.problem import Problem as Problem
+    from bism.spaces import Array as Array
+    from bism.spaces import Choice as Choice
+    from bism.spaces import Ordered as Ordered
+    from bism.spaces import Subset as Subset
     from mohboa import problems as problems
     from mohboa import profiling as profiling
     from mohboa.api import maximize as maximize
@@ -26,6 +31,8 @@ else:
             "bism.constrained": ["Constrained"],
             "bism.engine.optimizer": ["last_result"],
             "bism.problem": ["Problem"],
+            "bism.spaces": ["Array", "Choice", "Ordered", "Subset"],
+            "bism._ext.spaces.counting": ["Bits"],
             "mohboa.hybrid": ["Hybrid"],
             "mohboa.api": ["maximize", "minimize", "optimize", "solve"],
             "mohboa.clustered": ["MOHBOA"],

@@ -13,7 +13,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 LAYERS = [
     "bism._lazy bism.checks bism.constrained bism.extras bism.measuring bism.seeds bism.strings "
     "bism.files "
-    "bism.problem bism._ext",
+    "bism.problem bism.spaces bism._ext",
     "bism.linkage bism.network",
     "bism.engine bism._ext.engine",
     "bism.methods bism._ext.hybrid",

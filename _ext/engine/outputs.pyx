@@ -6,13 +6,17 @@ An empty one is a failed evaluation.
 
 cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport INFINITY, isnan
+from libc.math cimport INFINITY, NAN, isnan
 from libc.string cimport memcpy
 
 from bism._ext.core.vector cimport real_vector
 
+import sys
+from collections.abc import Sequence
+
 import numpy as np
 
+from bism._ext.spaces.counting import Bit, Bits
 from bism.constrained import Constrained
 
 cdef enum:
@@ -20,7 +24,7 @@ cdef enum:
     MOST_CONSTRAINTS = 8  # more are kept as one: minus their total violation
 
 cdef tuple NUMBERS = (float, int, np.integer, np.floating)
-cdef tuple FLAGS = (bool, np.bool_)
+cdef tuple COUNTED = (bool, Bit, Bits)  # truth values that no sum can have become by mistake
 cdef object ndarray = np.ndarray
 cdef object FLOAT = np.dtype(np.float64)
 
@@ -132,7 +136,7 @@ cdef class Outputs:
 
 def plain(value):
     """What the function returned for one string, as floats that `read` takes in the same way."""
-    if isinstance(value, NUMBERS) and not isinstance(value, bool):
+    if is_number(value):
         return float(value)
     if isinstance(value, Constrained):
         constraints = listed(numbers(value[1], "Constrained.constraints"))
@@ -176,7 +180,7 @@ cdef Vector numbers(object value, str source):
         vector.push_real(value)
         return vector
     for item in value if isinstance(value, (tuple, list)) else (value,):
-        if not isinstance(item, NUMBERS) or isinstance(item, bool):
+        if not is_number(item):
             flat = floats(value, source).ravel()
             PyObject_GetBuffer(flat, &view, PyBUF_RECORDS_RO)
             try:
@@ -209,30 +213,48 @@ cdef object table(object values, Py_ssize_t count, str source):
 
 
 cdef object floats(object values, str source):
+    """An array in which a missing value is NaN. Each item is read alone, to see what it is."""
     if type(values) is ndarray and values.dtype is FLOAT and values.flags.c_contiguous:
         return values
-    if isinstance(values, (list, tuple)):
-        for item in values:  # beside a number, numpy would make a number of a bool
-            if isinstance(item, FLAGS):
-                floats(item, source)
-    try:
-        array = np.asarray(values)
-    except ValueError as error:
-        raise ValueError(f"the values from {source} are rows of varying length") from error
+    if isinstance(values, ndarray) and hasattr(values, "filled"):  # a masked array
+        return np.where(values.mask, NAN, floats(np.asarray(values), source))
+    if isinstance(values, Sequence) and not isinstance(values, (str, bytes)):
+        return stacked(values, source)
+    array = np.asarray(values)
     kind = array.dtype.kind
+    if kind == "O" and array.ndim:
+        items = stacked(array.ravel(), source)
+        return items.reshape(array.shape + items.shape[1:])
     if kind == "b":
-        if source != "the function":
-            raise TypeError(
-                f"{source} must give numbers that are >= 0 when feasible, such as limit - load, "
-                "not a bool: False would count as feasible"
-            )
-        if not all([type(item) is bool for item in (values if is_sequence(values) else [values])]):
-            raise TypeError(
-                "the function returned a numpy bool, as `x @ x` does on bool strings; "
-                "pass dtype=int or dtype=float to get strings of numbers"
-            )
-    elif kind not in "iuf" and not (
-        kind == "O" and all([hasattr(item, "__float__") for item in array.flat])
-    ):
+        check_bools(values, source)
+    elif kind == "O" and values is getattr(sys.modules.get("pandas"), "NA", NAN):
+        return np.array(NAN)
+    elif kind not in "iuf" and not (kind == "O" and hasattr(array.item(), "__float__")):
         raise TypeError(f"the values from {source} must be real numbers, not {values!r:.80}")
     return array.astype(FLOAT, order="C", copy=False)
+
+
+cdef object stacked(object items, str source):
+    rows = [item if is_number(item) else floats(item, source) for item in items]
+    try:
+        return np.array(rows, FLOAT)
+    except ValueError as error:
+        raise ValueError(f"the values from {source} are rows of varying length") from error
+
+
+cdef inline bint is_number(object value) except -1:
+    return isinstance(value, NUMBERS) and not isinstance(value, bool)
+
+
+cdef int check_bools(object values, str source) except -1:
+    if source != "the function":
+        raise TypeError(
+            f"{source} must give numbers that are >= 0 when feasible, such as limit - load, "
+            "not a bool: False would count as feasible"
+        )
+    if not isinstance(values, COUNTED):
+        raise TypeError(
+            "the function returned a numpy bool, as `x @ x` does on plain bool arrays; leave out "
+            "dtype=bool and np.asarray(x), or return float(value) if pass or fail is meant"
+        )
+    return 0

@@ -1,0 +1,1 @@
+"""Compiled modules for turning packed strings into the user's points."""
