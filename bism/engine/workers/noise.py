@@ -146,7 +146,7 @@ def _named(names: list[str], namespace: dict[str, Any], cells: list[Any]) -> lis
     for thing in found:  # it grows
         if issubclass(type(thing), ModuleType) and thing not in modules:
             modules.add(thing)
-            if _is_followed(thing.__name__) or thing in (random, np, np.random):
+            if _is_followed(thing.__name__):
                 found += map(vars(thing).get, names)
     return found
 
