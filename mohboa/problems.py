@@ -10,6 +10,7 @@ from bism.problems.functions import count_blocks, instance_generator, scrambling
 from bism.problems.instances import knapsacks
 from bism.problems.knapsacks import MAX_ITEMS, read_mo_knapsack
 from bism.problems.text import FilePath, open_text
+from bism.seeds import integers_below
 from bism.strings import Floats
 
 __all__ = ["dec3_invdec3", "knapsack", "onemax_zeromax", "read", "trap5_invtrap5"]
@@ -59,8 +60,8 @@ def knapsack(n_bits: int, n_objectives: int = 2, seed: int = 0) -> Problem:
     """
     n_bits = check_n_bits(n_bits)
     n_objectives = check_int("n_objectives", n_objectives, 1, MAX_ITEMS // n_bits)
-    drawn = instance_generator("seed", seed).integers(10, 101, (2, n_objectives, n_bits))
-    profits, weights = drawn.astype(np.float64)
+    drawn = integers_below(91, 2 * n_objectives * n_bits, instance_generator("seed", seed))
+    profits, weights = 10.0 + drawn.reshape(2, n_objectives, n_bits)
     function = knapsacks(profits, weights, weights.sum(axis=1) // 2)
     return _all_maximized("knapsack", function)
 

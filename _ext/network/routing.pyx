@@ -1,10 +1,12 @@
 """Sampling, refitting and scoring: each routes 64 strings a word through the decision graphs."""
 
-from libc.math cimport log
 from libc.string cimport memcpy, memset
 
+from bism._ext.core.arithmetic cimport log
 from bism._ext.core.bits cimport count_ones, last_word_mask, lowest_one, mix, word, words_for
-from bism._ext.network.graphs cimport NONE, SPAN, Graphs, Node, blank_graphs, route_merge, route_split
+from bism._ext.network.graphs cimport (
+    NONE, SPAN, Graphs, Node, blank_graphs, route_merge, route_split
+)
 from bism._ext.core.interrupt cimport poll
 from bism._ext.popcount cimport active_body
 from bism._ext.population cimport Population, transpose

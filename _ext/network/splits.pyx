@@ -1,8 +1,9 @@
 """The scores of a leaf's splits: a vectorized bound on all, and table look-ups for the few left."""
 
 cimport cython
-from libc.math cimport fabsf, llround, log2, sqrt
+from libc.math cimport fabsf, llround, sqrt
 
+from bism._ext.core.arithmetic cimport log2
 from bism._ext.core.bits cimport lowest_one, mix, pack_row, words_for
 from bism._ext.core.heap cimport Entry, outranks
 from bism._ext.core.interrupt cimport poll

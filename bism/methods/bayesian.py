@@ -2,9 +2,9 @@
 
 from copy import copy
 from dataclasses import dataclass
-from math import log2
 from typing import Literal, TypeAlias
 
+from bism._ext.core.arithmetic import log2
 from bism._ext.core.random import Random
 from bism._ext.genetic.selection import tournament
 from bism._ext.population import Population

@@ -21,6 +21,7 @@ from bism.engine.settings import Options
 from bism.linkage import building_blocks
 from bism.methods.evolution import Evolution, Evolutionary, Indices, check_population_size
 from bism.problem import Direction
+from bism.seeds import frozen
 from bism.strings import Floats, Packed
 
 SURVIVOR_BATCHES = 6
@@ -137,11 +138,11 @@ class _Breeder(Evolution):
             )
 
     def _parents(self, members: Scored) -> NDArray[np.intp]:
-        count, generator = self.size + self.size % 2, self.random.generator
+        count, generator = self.size + self.size % 2, frozen(self.random.generator.bit_generator)
         if self.settings.selection == "uniform":
             return generator.permutation(count) % self.size
         wheel = self._shares(members).cumsum()
-        spins: Floats = generator.random(count) * wheel[-1]
+        spins: Floats = generator.random_sample(count) * wheel[-1]
         return wheel[:-1].searchsorted(spins, side="right")
 
     def _shares(self, members: Scored) -> Floats:

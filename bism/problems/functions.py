@@ -9,13 +9,14 @@ from bism._ext.problems.functions import HIFF, NK, HTrap, LeadingOnes, OneMax, T
 from bism.checks import check_int, check_n_bits
 from bism.problem import Problem
 from bism.problems.instances import spin_glass
+from bism.seeds import frozen, integers_below
 
 MAX_NK_ENTRIES = 2**26
 
 
-def instance_generator(name: str, seed: int) -> np.random.Generator:
+def instance_generator(name: str, seed: int) -> np.random.RandomState:
     """A stream unrelated to that of an optimizer, or of another `name`, with the same seed."""
-    return np.random.default_rng([*name.encode(), check_int(name, seed, 0)])
+    return frozen(np.random.PCG64([*name.encode(), check_int(name, seed, 0)]))
 
 
 def scrambling(n_bits: int, scramble: int | None) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
@@ -24,7 +25,7 @@ def scrambling(n_bits: int, scramble: int | None) -> tuple[NDArray[np.intp], NDA
     if scramble is None:
         return np.arange(n_bits), np.zeros(n_bits, np.bool_)
     generator = instance_generator("scramble", scramble)
-    return generator.permutation(n_bits), generator.random(n_bits) < 0.5
+    return generator.permutation(n_bits), generator.random_sample(n_bits) < 0.5
 
 
 def count_blocks(n_bits: int, size: int) -> int:
@@ -94,7 +95,7 @@ def nk(n_bits: int, k: int = 4, seed: int = 0, *, scramble: int | None = None) -
     shape = n_bits - k, 2 << k
     if math.prod(shape) > MAX_NK_ENTRIES:
         raise ValueError(f"n_bits and k need tables of more than {MAX_NK_ENTRIES:,} entries")
-    tables = instance_generator("seed", seed).random(shape)
+    tables = instance_generator("seed", seed).random_sample(shape)
     # The best sum so far, by its last k bits. Adding in the function's order rounds as it does.
     best = np.zeros(1 << k)
     for table in tables:
@@ -108,5 +109,5 @@ def ising(side: int, seed: int = 0) -> Problem:
     side = check_int("side", side, 2, 1000)
     grid = np.arange(side * side).reshape(side, side)
     edges = np.stack([grid, np.roll(grid, -1, 1), grid, np.roll(grid, -1, 0)], -1).reshape(-1, 2)
-    couplings = instance_generator("seed", seed).choice([-1.0, 1.0], len(edges))
+    couplings = 2.0 * integers_below(2, len(edges), instance_generator("seed", seed)) - 1
     return Problem(spin_glass(grid.size, edges, couplings), grid.size, "minimize", name="ising")

@@ -1,5 +1,7 @@
 """Compiled objectives from an instance's arrays. `pairs` has two 0-based positions to a row."""
 
+from math import sqrt
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,7 @@ def _pair_terms(
     if 0 < len(literals) <= 10_000:
         # Terms from one tile of the matrix share their look-ups. A tile holds about 64 of them.
         first, second = np.sort(np.abs(literals)).T
-        order = np.lexsort((second, first // max(4, int(n_bits * (32 / len(literals)) ** 0.5))))
+        order = np.lexsort((second, first // max(4, int(n_bits * sqrt(32 / len(literals))))))
         literals, weights = literals[order], weights[order]
     ends = np.arange(2, literals.size + 1, 2)
     return Terms(n_bits, literals.ravel(), ends, weights, offset, parity, None)
@@ -41,7 +43,7 @@ def spin_glass(n_bits: int, pairs: Integers, couplings: Floats) -> Terms:
 def _in_whole_units(values: Floats) -> tuple[Floats, float] | None:
     """Decimals times the power of ten that makes them whole, if their sums are then exact."""
     total = np.abs(values).sum()
-    for scale in 10.0 ** np.arange(23):
+    for scale in (float(10**power) for power in range(23)):
         if total * scale > 2**53:
             break
         units = np.rint(values * scale)
