@@ -4,6 +4,7 @@ from bism._ext.core.bits cimport word
 from bism._ext.core.random cimport Random
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.front cimport Front
+from bism._ext.hybrid.changes cimport Changes
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.polynomial cimport Polynomial
 
@@ -11,18 +12,20 @@ from bism._ext.hybrid.polynomial cimport Polynomial
 @cython.final
 cdef class Annealer:
     cdef Polynomial model
+    cdef Changes changes
     cdef Random random
     cdef Front front  # real points, and the predicted ones that beat them
-    cdef Vector free_bits
+    cdef Vector free_changes
     cdef Py_ssize_t width, first_objective, n_objectives, work
 
-    # The model, laid out by bit: the terms of bit b are terms[starts[b]:starts[b + 1]].
+    # The model, laid out by change: the terms of c are terms[starts[c]:starts[c + 1]].
     cdef Vector starts, terms
-    # The state. slopes[b] is what bit b's flip adds to each output, from z = 0 to z = 1.
-    cdef Vector flipped, outputs, slopes
-    cdef Vector lacking, lacking_xor  # by term: how many of its bits are not flipped, and which
+    # The state. `held` has each variable's change, or UNCHANGED, and slopes[c] is what change c
+    # adds to each output, over the base's value of that variable.
+    cdef Vector held, outputs, slopes
+    cdef Vector lacking, lacking_xor  # by term: how many of its changes are not made, and which
     cdef Vector prices  # by output: an objective's weight, or the price of a violation
-    cdef Vector tolerances, point, component, marks
+    cdef Vector tolerances, point, component, former, marks
 
     cdef double temperature, cooling, price_step
     cdef Py_ssize_t sweeps_left
@@ -35,9 +38,11 @@ cdef class Annealer:
     cdef int cross(self, const word* string) except -1
     cdef int gather(self, int first, const word* string) except -1
     cdef int reset(self) except -1
-    cdef bint differs(self, const word* string, Py_ssize_t bit) noexcept
-    cdef void flip(self, Py_ssize_t bit) noexcept
-    cdef double gain(self, Py_ssize_t bit) noexcept
+    cdef bint differs(self, const word* string, Py_ssize_t variable) noexcept
+    cdef void hold(self, Py_ssize_t variable, Py_ssize_t change) noexcept
+    cdef void toggle(self, Py_ssize_t change) noexcept
+    cdef void shift(self, Py_ssize_t change, int step) noexcept
+    cdef double gain(self, Py_ssize_t change) noexcept
     cdef double score(self) noexcept
     cdef bint feasible(self) noexcept
     cdef int offer(self) except -1

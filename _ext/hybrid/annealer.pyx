@@ -1,4 +1,4 @@
-"""Searches a polynomial, where a flip costs only the terms that it touches.
+"""Searches a polynomial, where a change costs only the terms that it touches.
 
 A run anneals from a random string. It then takes from the best string so far each independent
 piece that is better there (Whitley's partition crossover), so gains in separate places add up.
@@ -8,9 +8,9 @@ cimport cython
 from libc.math cimport fabs, log, pow
 from libc.string cimport memcpy
 
-from bism._ext.core.bits cimport flip_bit, get_bit, words_for
-from bism._ext.core.vector cimport int_vector, real_vector, word_vector
+from bism._ext.core.vector cimport int_vector, real_vector
 from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.changes cimport OFF_GRID, UNCHANGED
 
 cdef double TOLERANCE = 1e-11  # of the sum of an output's coefficients: the drift of running sums
 
@@ -22,10 +22,11 @@ for _quantile in range(256):
 
 @cython.final
 cdef class Annealer:
-    def __init__(self, Polynomial model, Vector free_bits, Front front, Random random):
-        cdef Py_ssize_t i, k, n_bits = model.base.n_bits, width = model.width
+    def __init__(self, Polynomial model, Vector free_changes, Front front, Random random):
+        cdef Py_ssize_t i, k, count = model.changes.variables.count, width = model.width
         cdef Vector terms
-        self.model, self.free_bits, self.front, self.random = model, free_bits.copy(), front, random
+        self.model, self.changes, self.free_changes = model, model.changes, free_changes.copy()
+        self.front, self.random = front, random
         self.width, self.first_objective = width, model.base.n_cheap
         self.n_objectives = model.base.n_objectives
         self.starts, self.terms = int_vector(1), int_vector()
@@ -34,11 +35,11 @@ cdef class Annealer:
                 if not model.is_zero(terms.ints[i]):
                     self.terms.push(terms.ints[i])
             self.starts.push(self.terms.size)
-        self.flipped, self.slopes = word_vector(words_for(n_bits)), real_vector(n_bits * width)
+        self.held, self.slopes = int_vector(count), real_vector(self.changes.count * width)
         self.lacking, self.lacking_xor = int_vector(model.n_terms()), int_vector(model.n_terms())
         self.outputs, self.prices = real_vector(width), real_vector(width)
         self.tolerances, self.point = real_vector(width), real_vector(width)
-        self.component, self.marks = int_vector(), int_vector(n_bits)
+        self.component, self.former, self.marks = int_vector(), int_vector(count), int_vector(count)
         for k in range(width):
             self.tolerances.reals[k] = 1e-3 * TOLERANCE * fabs(model.base.outputs[k])
         for i in range(model.coefficients.size):
@@ -49,22 +50,22 @@ cdef class Annealer:
         return sum([
             vector.capacity * vector.item_size
             for vector in (
-                self.free_bits, self.starts, self.terms, self.flipped, self.slopes, self.lacking,
+                self.free_changes, self.starts, self.terms, self.held, self.slopes, self.lacking,
                 self.lacking_xor, self.marks,
             )
         ])
 
     cdef int begin(self, Goal goal, Py_ssize_t sweeps) except -1:
         """Starts a run, with temperatures and prices scaled to the slopes of a random string."""
-        cdef Py_ssize_t i, k, n_free = self.free_bits.size
+        cdef Py_ssize_t i, k, variable, n_free = self.free_changes.size
         cdef double* sizes = self.point.reals
         cdef double scale = 0
         cdef Trial best
         self.reset()
-        self.random.shuffle(self.free_bits.ints, n_free)
+        self.random.shuffle(self.free_changes.ints, n_free)
         for i in range(n_free):
             if self.random.below(2):
-                self.flip(self.free_bits.ints[i])
+                self.toggle(self.free_changes.ints[i])
         self.point.zero()
         for i in range(self.slopes.size):
             sizes[i % self.width] += fabs(self.slopes.reals[i]) / n_free
@@ -82,8 +83,9 @@ cdef class Annealer:
         if sweeps and self.random.below(2):  # warms the best string, to loosen a few pieces of it
             best = goal.best_of(self.front.members)
             for i in range(n_free):
-                if self.differs(best.bits, self.free_bits.ints[i]):
-                    self.flip(self.free_bits.ints[i])
+                variable = self.changes.variable(self.free_changes.ints[i])
+                if self.differs(best.bits, variable):
+                    self.hold(variable, self.changes.held(best.bits, variable))
             self.temperature /= pow(4, self.random.uniform())
         return 0
 
@@ -108,19 +110,19 @@ cdef class Annealer:
         return True
 
     cdef int sweep(self, double temperature) except -1:
-        """Tries each bit once. Returns how many flips were gains."""
-        cdef Py_ssize_t i, k, bit, gains = 0
+        """Tries each change once. Returns how many were gains."""
+        cdef Py_ssize_t i, k, change, gains = 0
         cdef double gain
         cdef word draws = 0
-        for i in range(self.free_bits.size):
-            bit = self.free_bits.ints[i]
-            gain = self.gain(bit)
+        for i in range(self.free_changes.size):
+            change = self.free_changes.ints[i]
+            gain = self.gain(change)
             draws = draws >> 8 if i % 8 else self.random.bits()
             if gain >= -temperature * LOSSES[draws & 255]:
-                self.flip(bit)
+                self.toggle(change)
                 self.offer()
                 gains += gain > 0
-        self.work += self.free_bits.size * self.n_objectives
+        self.work += self.free_changes.size * self.n_objectives
         # Prices swing so that the search keeps crossing each constraint's limit.
         for k in range(self.width):
             if not self.first_objective <= k < self.first_objective + self.n_objectives:
@@ -132,108 +134,124 @@ cdef class Annealer:
 
     cdef int cross(self, const word* string) except -1:
         """Copies each piece in which `string` differs, and keeps it unless it is worse."""
-        cdef Py_ssize_t i, j, bit
+        cdef Py_ssize_t i, j, variable
         cdef double before
         self.marks.zero()
-        for i in range(self.free_bits.size):
-            bit = self.free_bits.ints[i]
-            if self.marks.ints[bit] or not self.differs(string, bit):
+        for i in range(self.free_changes.size):
+            variable = self.changes.variable(self.free_changes.ints[i])
+            if self.marks.ints[variable] or not self.differs(string, variable):
                 continue
-            self.gather(bit, string)
+            self.gather(variable, string)
             before = self.score()
             for j in range(self.component.size):
-                self.flip(self.component.ints[j])
+                variable = self.component.ints[j]
+                self.former.ints[j] = self.held.ints[variable]
+                self.hold(variable, self.changes.held(string, variable))
             self.offer()
             if self.score() < before:
                 for j in range(self.component.size):
-                    self.flip(self.component.ints[j])
+                    self.hold(self.component.ints[j], self.former.ints[j])
         return 0
 
     cdef int gather(self, int first, const word* string) except -1:
-        """Collects the differing bits that terms join to `first`."""
+        """Collects the differing variables that terms join to `first`."""
         cdef Py_ssize_t j, done = 0
         cdef Vector near
-        cdef int bit
+        cdef int variable
         self.component.size, self.marks.ints[first] = 0, True
         self.component.push(first)
         while done < self.component.size:
             near = self.model.neighbours[self.component.ints[done]]
             done += 1
             for j in range(near.size):
-                bit = near.ints[j]
-                if not self.marks.ints[bit] and self.differs(string, bit):
-                    self.marks.ints[bit] = True
-                    self.component.push(bit)
+                variable = near.ints[j]
+                if not self.marks.ints[variable] and self.differs(string, variable):
+                    self.marks.ints[variable] = True
+                    self.component.push(variable)
         return 0
 
-    cdef bint differs(self, const word* string, Py_ssize_t bit) noexcept:
-        return get_bit(string, bit) ^ get_bit(self.model.base.bits, bit) ^ get_bit(
-            self.flipped.words, bit
-        )
+    cdef bint differs(self, const word* string, Py_ssize_t variable) noexcept:
+        cdef Py_ssize_t change = self.changes.held(string, variable)
+        return change != self.held.ints[variable] and change != OFF_GRID
 
     cdef int reset(self) except -1:
         """Goes to the base string, which also clears the drift of the running sums."""
         cdef Py_ssize_t term, i
         cdef int* starts = self.model.starts.ints
-        cdef int* bits = self.model.bits.ints
-        self.flipped.zero()
+        cdef int* members = self.model.members.ints
+        for i in range(self.held.size):
+            self.held.ints[i] = UNCHANGED
         self.slopes.zero()
         self.lacking_xor.zero()
         memcpy(self.outputs.reals, self.model.base.outputs, 8 * self.width)
         for term in range(self.lacking.size):
             self.lacking.ints[term] = starts[term + 1] - starts[term]
             for i in range(starts[term], starts[term + 1]):
-                self.lacking_xor.ints[term] ^= bits[i]
+                self.lacking_xor.ints[term] ^= members[i]
             if self.lacking.ints[term] == 1:
                 memcpy(
-                    self.slopes.reals + bits[starts[term]] * self.width,
+                    self.slopes.reals + members[starts[term]] * self.width,
                     self.model.coefficients.reals + term * self.width,
                     8 * self.width,
                 )
         self.work += self.lacking.size
         return 0
 
-    cdef void flip(self, Py_ssize_t bit) noexcept:
+    cdef void hold(self, Py_ssize_t variable, Py_ssize_t change) noexcept:
+        if self.held.ints[variable] != UNCHANGED:
+            self.shift(self.held.ints[variable], -1)
+        if change != UNCHANGED:
+            self.shift(change, 1)
+        self.held.ints[variable] = change
+
+    cdef void toggle(self, Py_ssize_t change) noexcept:
+        """Makes the change, or takes it back if it is made."""
+        cdef Py_ssize_t variable = self.changes.variable(change)
+        self.hold(variable, UNCHANGED if self.held.ints[variable] == change else change)
+
+    cdef void shift(self, Py_ssize_t change, int step) noexcept:
+        """Adds a change to the sums for a step of 1, and takes it out for -1."""
         cdef Py_ssize_t i, j, k, term, other, others_lacking, width = self.width
-        cdef int step = 1 - 2 * <int>get_bit(self.flipped.words, bit)
         cdef int* starts = self.model.starts.ints
-        cdef int* bits = self.model.bits.ints
+        cdef int* members = self.model.members.ints
         cdef int* lacking = self.lacking.ints
         cdef int* lacking_xor = self.lacking_xor.ints
         cdef double* slopes = self.slopes.reals
         cdef double* coefficients
-        flip_bit(self.flipped.words, bit)
         for k in range(width):
-            self.outputs.reals[k] += step * slopes[bit * width + k]
-        self.work += self.starts.ints[bit + 1] - self.starts.ints[bit] + 2
-        for i in range(self.starts.ints[bit], self.starts.ints[bit + 1]):
+            self.outputs.reals[k] += step * slopes[change * width + k]
+        self.work += self.starts.ints[change + 1] - self.starts.ints[change] + 2
+        for i in range(self.starts.ints[change], self.starts.ints[change + 1]):
             term = self.terms.ints[i]
             others_lacking = lacking[term] - (step > 0)
             lacking[term] -= step
-            lacking_xor[term] ^= bit
+            lacking_xor[term] ^= change
             coefficients = self.model.coefficients.reals + term * width
-            # A term is in a bit's slope when all its other bits are flipped.
+            # A term is in a change's slope when all its other changes are made.
             if others_lacking == 1:
-                other = lacking_xor[term] ^ (0 if step > 0 else bit)
+                other = lacking_xor[term] ^ (0 if step > 0 else change)
                 for k in range(width):
                     slopes[other * width + k] += step * coefficients[k]
             elif others_lacking == 0:
                 for j in range(starts[term], starts[term + 1]):
-                    if bits[j] != bit:
+                    if members[j] != change:
                         for k in range(width):
-                            slopes[bits[j] * width + k] += step * coefficients[k]
+                            slopes[members[j] * width + k] += step * coefficients[k]
 
-    cdef double gain(self, Py_ssize_t bit) noexcept:
-        cdef double step = 1 - 2 * <int>get_bit(self.flipped.words, bit)
-        cdef double change, total = 0
-        cdef Py_ssize_t k
+    cdef double gain(self, Py_ssize_t change) noexcept:
+        """Of `toggle`."""
+        cdef Py_ssize_t k, held = self.held.ints[self.changes.variable(change)]
+        cdef double* made = self.slopes.reals + change * self.width
+        cdef double* lost = self.slopes.reals + max(0, held) * self.width
+        cdef double makes = held != change, loses = held != UNCHANGED
+        cdef double rise, total = 0
         if self.width == 1:
-            return step * self.slopes.reals[bit]
+            return makes * made[0] - loses * lost[0]
         for k in range(self.width):
-            change = step * self.slopes.reals[bit * self.width + k]
+            rise = makes * made[k] - loses * lost[k]
             if not self.first_objective <= k < self.first_objective + self.n_objectives:
-                change = min(0, self.outputs.reals[k] + change) - min(0, self.outputs.reals[k])
-            total += self.prices.reals[k] * change
+                rise = min(0, self.outputs.reals[k] + rise) - min(0, self.outputs.reals[k])
+            total += self.prices.reals[k] * rise
         return total
 
     cdef double score(self) noexcept:
@@ -267,9 +285,10 @@ cdef class Annealer:
         if self.front.reaches(point):
             return 0
         cdef Trial trial = self.model.base.blank()
-        for k in range(self.flipped.size):
-            trial.bits[k] ^= self.flipped.words[k]
+        for k in range(self.held.size):
+            if self.held.ints[k] != UNCHANGED:
+                self.changes.make(trial.bits, self.held.ints[k])
         trial.set_outputs(self.outputs.reals + first, 0, self.n_objectives, self.n_objectives)
         self.front.offer(trial)
-        self.work += 20 + self.flipped.size
+        self.work += 20 + self.changes.variables.n_words
         return 0

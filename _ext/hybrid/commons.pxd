@@ -17,6 +17,7 @@ cdef class Commons:
     cdef Random random
     cdef Variables variables
     cdef Py_ssize_t n_bits, n_words
+    cdef Py_ssize_t n_changes  # of one variable to another level, from any point
     cdef Py_ssize_t n_objectives  # 0 until a string has values
     cdef double scale  # the strings that one pass over the variables takes: the claims' unit
     cdef bint noisy, costly

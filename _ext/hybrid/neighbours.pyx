@@ -5,53 +5,55 @@ from libc.math cimport sqrt
 
 from bism._ext.core.bits cimport flip_bit, get_bit
 from bism._ext.core.vector cimport int_vector
+from bism._ext.hybrid.bisection cimport Bisection
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.hunt cimport flipped
 from bism._ext.hybrid.part cimport Job
 from bism._ext.hybrid.signs cimport Sighting
 
 cdef enum:
     NEAR_SUSPECTS = 40
+    LEAN = 3  # about as many suspects are equally likely
+
+# What a job has out: nothing yet, a string, or that string with the sighting's bit flipped.
+cdef enum Phase:
+    NEW, CONTEXT, FLIP
 
 
 @cython.final
 cdef class Resolve(Job):
-    """With the first `low` suspects flipped the sighting's sign holds; with `high` it does not."""
+    """The sighting's sign holds with the first `low` suspects flipped, and not with `high`."""
 
     cdef Sighting sighting
-    cdef Vector suspects
-    cdef Py_ssize_t low, high, middle
-    cdef Trial before
+    cdef Bisection suspects
+    cdef Phase phase
+    cdef Trial context
 
     cdef Trial step(self, Trial outcome):
         cdef Neighbours part = <Neighbours>self.part
-        cdef Py_ssize_t i, bit = self.sighting.bit
+        cdef Bisection suspects = self.suspects
+        cdef Py_ssize_t bit = self.sighting.bit
         cdef Trial trial
         cdef int change
-        if outcome is not None and self.before is None:
-            self.before, trial = outcome, outcome.blank()
+        if self.phase == CONTEXT:
+            self.phase, self.context, trial = FLIP, outcome, outcome.blank()
             flip_bit(trial.bits, bit)
             return trial
-        if outcome is not None:
-            change = part.commons.first_objective.compare(outcome, self.before)
-            if (-change if get_bit(self.before.bits, bit) else change) == self.sighting.sign:
-                self.low = self.middle
-            else:
-                self.high = self.middle
-            self.before = None
-        if self.high - self.low <= 1:
+        if self.phase == FLIP:
+            change = part.commons.first_objective.compare(outcome, self.context)
+            change = -change if get_bit(self.context.bits, bit) else change
+            suspects.narrow(change != self.sighting.sign)
+        if suspects.ended():
             part.under_way.discard(bit)
-            if self.high:
-                part.signs.link(bit, self.suspects.ints[self.high - 1])
-                part.signs.link(self.suspects.ints[self.high - 1], bit)
+            if suspects.high:
+                part.signs.link(bit, suspects.culprit())
+                part.signs.link(suspects.culprit(), bit)
             return None
-        # Near suspects come first and are likelier, so the split leans towards them.
-        self.middle = <Py_ssize_t>sqrt((self.low + 3.0) * (self.high + 3.0)) - 3
-        self.middle = max(self.middle, self.low + 1)
-        trial = self.sighting.context.blank()
-        for i in range(self.middle):
-            flip_bit(trial.bits, self.suspects.ints[i])
-        return trial
+        # Near suspects come first and are likelier, so the split is at a geometric mean.
+        suspects.middle = <Py_ssize_t>sqrt((suspects.low + LEAN) * (suspects.high + LEAN)) - LEAN
+        suspects.middle, self.phase = max(suspects.middle, suspects.low + 1), CONTEXT
+        return flipped(self.sighting.context, suspects.between(0, suspects.middle))
 
 
 @cython.final
@@ -73,8 +75,7 @@ cdef class Neighbours(Part):
             if bit not in self.under_way:
                 job = Resolve()
                 job.sighting, other = sightings
-                job.suspects = self.suspects(bit, job.sighting.context, other.context)
-                job.high = job.suspects.size
+                job.suspects = Bisection(self.suspects(bit, job.sighting.context, other.context))
                 self.under_way.add(bit)
                 return job
         return None

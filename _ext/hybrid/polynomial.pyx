@@ -1,4 +1,4 @@
-"""A sparse polynomial for each output, in z = x XOR base: a term counts when all its bits flip."""
+"""A sparse polynomial for each output, in changes to a base: a term counts if all are made."""
 
 cimport cython
 from libc.float cimport DBL_EPSILON, FLT_EPSILON
@@ -6,6 +6,7 @@ from libc.math cimport fabs, floor, frexp, ldexp
 
 from bism._ext.core.bits cimport get_bit, lowest_one, words_for
 from bism._ext.core.forest cimport sets_of, singletons, top_of
+from bism._ext.core.variables cimport Variables
 from bism._ext.core.vector cimport int_vector, real_vector, word_vector
 from bism._ext.workspace cimport Workspace
 
@@ -21,19 +22,21 @@ cdef double rounding_of(double value) noexcept:
 
 @cython.final
 cdef class Polynomial:
-    def __init__(self, Trial base):
-        self.base, self.width = base, base.n_outputs
+    def __init__(self, Variables variables, Trial base):
+        self.base, self.width, self.changes = base, base.n_outputs, Changes(variables, base)
         self.rounding = rounding_of(base.fitness)
-        self.starts, self.bits, self.coefficients = int_vector(1), int_vector(), real_vector()
-        self.terms_of = [int_vector() for _ in range(base.n_bits)]
-        self.led_by = [int_vector() for _ in range(base.n_bits)]
-        self.neighbours = [int_vector() for _ in range(base.n_bits)]
+        self.starts, self.members, self.coefficients = int_vector(1), int_vector(), real_vector()
+        self.terms_of = [int_vector() for _ in range(self.changes.count)]
+        self.led_by = [int_vector() for _ in range(self.changes.count)]
+        self.neighbours = [int_vector() for _ in range(variables.count)]
         self.index = {}
-        self.flipped = word_vector(words_for(base.n_bits))
+        self.flipped = word_vector(words_for(self.changes.count))
         self.residuals, self.sizes = real_vector(self.width), real_vector(self.width)
 
     def expanded(self):
-        """The `terms` of each objective, kept until the model changes."""
+        """The `terms` of each objective, kept until the model changes. Only bits have them."""
+        if not self.changes.variables.binary:
+            return None
         if self.expansion is None or self.expansion[0] != self.version:
             self.expansion = self.version, [self.terms(k) for k in range(self.base.n_objectives)]
         return self.expansion[1]
@@ -46,7 +49,7 @@ cdef class Polynomial:
         cdef tuple key, rest
         for term in range(self.n_terms()):
             first, last = self.starts.ints[term], self.starts.ints[term + 1]
-            key = tuple([self.bits.ints[i] for i in range(first, last)])
+            key = tuple([self.members.ints[i] for i in range(first, last)])
             accumulate(sums, holding, key, self.coefficients.reals[term * self.width + k])
         noise = 2 ** min(self.order, 4) * self.rounding * max(map(abs, sums.values()))
         for bit in range(self.base.n_bits):
@@ -58,14 +61,19 @@ cdef class Polynomial:
         return {key: sums[key] for key in sorted(sorted(sums), key=len) if abs(sums[key]) > noise}
 
     def components(self):
-        """The sets of bits that no term joins to each other."""
+        """The sets of variables that no term joins to each other."""
         cdef Workspace workspace = Workspace("blocks")
-        cdef int* tops = singletons(workspace, self.base.n_bits)
-        cdef Py_ssize_t term, i
-        for term in range(self.n_terms()):
-            for i in range(self.starts.ints[term] + 1, self.starts.ints[term + 1]):
-                tops[top_of(tops, self.bits.ints[i])] = top_of(tops, self.bits.ints[i - 1])
-        return sets_of(workspace, tops, self.base.n_bits)
+        cdef int* tops = singletons(workspace, len(self.neighbours))
+        cdef Py_ssize_t variable, i
+        cdef Vector others
+        for variable in range(len(self.neighbours)):
+            others = self.neighbours[variable]
+            for i in range(others.size):
+                tops[top_of(tops, others.ints[i])] = top_of(tops, variable)
+        return sets_of(workspace, tops, len(self.neighbours))
+
+    cdef bint covers(self, Trial trial) noexcept:
+        return trial.n_outputs == self.width and self.changes.read(trial.bits, self.flipped.words)
 
     cdef bint misses(self, Trial trial) noexcept:
         """Whether the trial is off by more than rounding. Leaves how far in `residuals`."""
@@ -77,8 +85,7 @@ cdef class Polynomial:
         cdef Vector led
         cdef word rest
         cdef bint missed = False
-        for w in range(self.flipped.size):
-            flipped[w] = trial.bits[w] ^ self.base.bits[w]
+        self.changes.read(trial.bits, flipped)
         for k in range(self.width):
             residuals[k] = trial.outputs[k] - self.base.outputs[k]
             sizes[k] = max(fabs(trial.outputs[k]), fabs(self.base.outputs[k]))
@@ -114,7 +121,7 @@ cdef class Polynomial:
         for i in range(others.size):
             other, shared = others.ints[i], 0
             for j in range(self.starts.ints[other], self.starts.ints[other + 1]):
-                shared += get_bit(self.flipped.words, self.bits.ints[j])
+                shared += get_bit(self.flipped.words, self.members.ints[j])
             # A larger term that was fitted first has probably taken this one's value in.
             if shared == flips.size and other != term:
                 for k in range(self.width):
@@ -129,8 +136,15 @@ cdef class Polynomial:
         self.version += 1
         return 0
 
+    cdef double* coefficients_of(self, Vector term) except NULL:
+        """One for each output, to be written. The term is added, at 0, if it is new."""
+        cdef bytes key = key_of(term)
+        cdef Py_ssize_t index = self.index[key] if key in self.index else self.add_term(term, key)
+        self.version += 1
+        return self.coefficients.reals + index * self.width
+
     cdef int add_term(self, Vector flips, bytes key) except -1:
-        cdef Py_ssize_t i, j, term = self.n_terms()
+        cdef Py_ssize_t i, j, other, term = self.n_terms()
         cdef Vector others
         self.index[key] = term
         self.order = max(self.order, flips.size)
@@ -139,19 +153,20 @@ cdef class Polynomial:
         self.coefficients.resize((term + 1) * self.width)
         (<Vector>self.led_by[flips.ints[0]]).push(term)
         for i in range(flips.size):
-            self.bits.push(flips.ints[i])
+            self.members.push(flips.ints[i])
             (<Vector>self.terms_of[flips.ints[i]]).push(term)
-            others = self.neighbours[flips.ints[i]]
+            others = self.neighbours[self.changes.variable(flips.ints[i])]
             for j in range(flips.size):
-                if j != i and not others.holds(flips.ints[j]):
-                    others.push(flips.ints[j])
-        self.starts.push(self.bits.size)
+                other = self.changes.variable(flips.ints[j])
+                if j != i and not others.holds(other):
+                    others.push(other)
+        self.starts.push(self.members.size)
         return term
 
     cdef bint holds_all(self, Py_ssize_t term, const word* flipped) noexcept:
         cdef Py_ssize_t i
         for i in range(self.starts.ints[term] + 1, self.starts.ints[term + 1]):
-            if not get_bit(flipped, self.bits.ints[i]):
+            if not get_bit(flipped, self.members.ints[i]):
                 return False
         return True
 
@@ -177,7 +192,7 @@ cdef int accumulate(dict sums, list holding, tuple key, double coefficient) exce
 
 
 cdef bytes key_of(Vector flips):
-    """Sorts the few bits in place."""
+    """Sorts the few changes in place."""
     cdef Py_ssize_t i, j
     for i in range(1, flips.size):
         j = i

@@ -56,7 +56,7 @@ cdef class Solver(Part):
     cdef void sent(self, Part proposer) noexcept:
         if not self.commons.findings.trusted:
             if proposer.role == FITS:
-                self.allowance += min(WORK_PER_PROBE, 20 * self.commons.n_bits)
+                self.allowance += min(WORK_PER_PROBE, 20 * self.commons.n_changes)
         elif self.work > STALLED_AFTER * self.work_at_gain:
             self.allowance += WORK_WHEN_STALLED
         else:

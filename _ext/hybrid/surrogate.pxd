@@ -10,12 +10,13 @@ from bism._ext.hybrid.polynomial cimport Polynomial
 cdef class Surrogate(Part):
     cdef Polynomial model
     cdef bint abandoned, loosening
-    cdef Vector unmeasured, free_bits  # a bit is free once its single flip is in the model
+    # A change is free once it is in the model alone, and a variable once one of its changes is.
+    cdef Vector unmeasured, free_changes, free_variables, is_free
     cdef Py_ssize_t singles_out
     cdef Py_ssize_t triples_asked, triples_linked, too_deep
-    cdef list guesses  # small sets that may be terms, by size
+    cdef list guesses  # small sets that may be terms: at SIBLINGS, and else by size
     cdef set guessed
-    cdef Vector n_guesses, n_hits  # by size
+    cdef Vector n_guesses, n_hits
     cdef Py_ssize_t pairs_swept
     cdef list refutations  # outcomes that the model got wrong, from elsewhere
     cdef double weight  # of a random probe
@@ -23,12 +24,13 @@ cdef class Surrogate(Part):
     cdef bint trusted
 
     cdef Job start_probe(self)
-    cdef Vector next_guess(self)
+    cdef Vector next_guess(self, int* kind)
     cdef Vector random_flips(self, Py_ssize_t count)
+    cdef int set_free(self, Py_ssize_t change) except -1
     cdef int adopt_base(self, Trial trial) except -1
     cdef int judge_random(self, Trial outcome, Py_ssize_t weight) except -1
     cdef int add_term(self, Trial witness, Vector term) except -1
-    cdef int guess(self, Vector flips) except -1
+    cdef int guess(self, Vector flips, Py_ssize_t kind) except -1
     cdef int check(self, Trial trial) except -1
     cdef void post(self) noexcept
     cdef bint lacks_base(self) noexcept

@@ -1,17 +1,17 @@
 """Learns the function exactly, when it is a sum of small terms.
 
-Single flips of a base string give the linear terms. Random probes, heavier while the model is
+Single changes of a base string give the linear terms. Random probes, heavier while the model is
 right, find strings that it gets wrong, and a hunt turns each into a term. A new term suggests
 others among its neighbours, which cost one evaluation each to test.
 """
 
 cimport cython
 
-from bism._ext.core.bits cimport get_bit
 from bism._ext.core.vector cimport counting, int_vector
+from bism._ext.hybrid.changes cimport Changes
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport Findings
-from bism._ext.hybrid.hunt cimport Hunt, comparable, flipped, new_hunt
+from bism._ext.hybrid.hunt cimport CAUGHT, TOO_DEEP, Hunt, comparable
 from bism._ext.hybrid.part cimport FITS, LEADING, PREDICTS
 from bism._ext.hybrid.polynomial cimport MOST_ORDER, key_of
 
@@ -24,6 +24,8 @@ cdef enum:
     STREAK_TO_TRUST = 24
     TERMS_PER_CHECK = 300
     MOST_NEIGHBOURS_GUESSED = 48
+    SIBLINGS = 1  # guesses that differ from a term in one variable's level
+    FREE_GUESSES = 3  # hits with which each kind of guess is credited at first
     # Passes' worth of probes that it gets: in any case, if few terms seem left, and at most.
     FIRST_TURN = 4
     SPARSE_TURN = 40
@@ -42,7 +44,7 @@ cdef double WORTH_GUESSING = 0.15  # hits per guess; a hunt costs about the inve
 cdef class Probe(Job):
     """Evaluates one set of flips, then hunts until the model has it right."""
 
-    cdef int kind
+    cdef int kind, guess_kind
     cdef Vector flips
     cdef Trial trial
     cdef Hunt hunt
@@ -64,14 +66,14 @@ cdef class Probe(Job):
             if self.hunt is None:
                 if not surrogate.model.misses(self.trial):
                     break
-                self.hunt, outcome = new_hunt(surrogate.model, self.flips, self.trial), None
+                self.hunt, outcome = Hunt(surrogate.model, self.flips, self.trial), None
             trial = self.hunt.step(outcome)
             if trial is not None:
                 return trial
-            if self.hunt.caught:
+            if self.hunt.state == CAUGHT:
                 surrogate.add_term(self.hunt.witness, self.hunt.found)
-            elif self.hunt.too_deep or surrogate.model.misses(self.hunt.witness):
-                surrogate.too_deep += self.hunt.too_deep
+            elif self.hunt.state == TOO_DEEP or surrogate.model.misses(self.hunt.witness):
+                surrogate.too_deep += self.hunt.state == TOO_DEEP
                 break
             self.hunt = None
             if self.flips.size > 4 * surrogate.weight + 8:  # lighter probes are cheaper to hunt in
@@ -81,7 +83,7 @@ cdef class Probe(Job):
         surrogate.abandoned |= (
             surrogate.triples_linked > MOST_TRIPLES_LINKED
             or surrogate.too_deep > MOST_TOO_DEEP
-            or surrogate.model.n_terms() > MOST_TERMS + surrogate.commons.n_bits
+            or surrogate.model.n_terms() > MOST_TERMS + surrogate.model.changes.count
         )
         return None
 
@@ -94,12 +96,12 @@ cdef class Probe(Job):
             surrogate.singles_out -= 1
             if usable:
                 surrogate.model.fit(self.trial, self.flips)
-                surrogate.free_bits.push(self.flips.ints[0])
+                surrogate.set_free(self.flips.ints[0])
         elif self.kind == RANDOM:
             surrogate.judge_random(self.trial, self.flips.size)
         elif self.kind == GUESS and usable:
-            surrogate.n_guesses.ints[self.flips.size] += 1
-            surrogate.n_hits.ints[self.flips.size] += surrogate.model.misses(self.trial)
+            surrogate.n_guesses.ints[self.guess_kind] += 1
+            surrogate.n_hits.ints[self.guess_kind] += surrogate.model.misses(self.trial)
         return usable and self.kind > SINGLE
 
 
@@ -108,7 +110,9 @@ cdef class Surrogate(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
         self.role = FITS
-        self.free_bits, self.refutations, self.guessed = int_vector(), [], set()
+        self.abandoned = commons.variables.n_subsets > 0  # most sets of changes give no point
+        self.free_changes, self.free_variables = int_vector(), int_vector()
+        self.refutations, self.guessed = [], set()
         self.guesses = [[] for _ in range(MOST_ORDER + 1)]
         self.n_guesses, self.n_hits = int_vector(MOST_ORDER + 1), int_vector(MOST_ORDER + 1)
         self.weight = 4
@@ -132,7 +136,7 @@ cdef class Surrogate(Part):
 
     cdef void post(self) noexcept:
         cdef Findings findings = self.commons.findings
-        findings.model, findings.free_changes = self.model, self.free_bits
+        findings.model, findings.free_changes = self.model, self.free_changes
         findings.trusted, findings.abandoned = self.trusted, self.abandoned or self.commons.noisy
         findings.checked = self.broad_streak * (
             self.trusted and self.broad_streak >= STREAK_TO_TRUST
@@ -140,10 +144,11 @@ cdef class Surrogate(Part):
 
     cdef bint is_sparse(self) noexcept:
         """Whether few terms are left to find, as heavy probes that come out right show."""
-        return self.weight ** 2 >= min(4 * self.commons.n_bits, self.commons.n_bits ** 2 / 64.0)
+        cdef double count = self.commons.variables.count
+        return self.weight * self.weight >= min(4 * count, count * count / 64)
 
     cdef bint is_dense(self) noexcept:
-        """Whether nearly every pair of bits is a term."""
+        """Whether nearly every pair of changes is a term."""
         return self.weight < 4 and self.n_hits.ints[2] > 0.85 * self.n_guesses.ints[2]
 
     cdef bint lacks_base(self) noexcept:
@@ -158,7 +163,7 @@ cdef class Surrogate(Part):
         if self.loosening:
             return None
         leader = self.commons.front.members[0]
-        if not leader.n_cheap:
+        if not (leader.n_cheap and self.commons.variables.binary):
             self.adopt_base(leader)
             return self.start_probe()
         # Next to a cheap constraint's limit, most probes would be rejected.
@@ -167,76 +172,98 @@ cdef class Surrogate(Part):
         return probe
 
     cdef int adopt_base(self, Trial trial) except -1:
-        self.model, self.unmeasured = Polynomial(trial), counting(self.commons.n_bits)
+        self.model = Polynomial(self.commons.variables, trial)
+        self.unmeasured = counting(self.model.changes.count)
+        self.is_free = int_vector(self.unmeasured.size)
         self.abandoned = not comparable(trial, None)
         return 0
 
+    cdef int set_free(self, Py_ssize_t change) except -1:
+        cdef Changes changes = self.model.changes
+        cdef Py_ssize_t other, variable = changes.variable(change)
+        cdef bint first = True
+        for other in range(changes.first(variable), changes.first(variable + 1)):
+            first &= not self.is_free.ints[other]
+        if first:
+            self.free_variables.push(variable)
+        self.is_free.ints[change] = True
+        return self.free_changes.push(change)
+
     cdef Job start_probe(self):
+        cdef Changes changes = self.model.changes
         cdef Probe probe = Probe()
-        cdef Py_ssize_t bit, count, n_free = self.free_bits.size
+        cdef Py_ssize_t variable, count, n_free = self.free_variables.size
         if self.unmeasured.size:
             probe.kind, probe.flips = SINGLE, int_vector()
             probe.flips.push(self.unmeasured.pop_at(self.unmeasured.size - 1))
             self.singles_out += 1
-        elif 2 * n_free < self.commons.n_bits or n_free < 3:
+        elif 2 * n_free < self.commons.variables.count or n_free < 3:
             self.abandoned = not self.singles_out
             self.post()
             return None
         elif self.refutations:
             probe.kind, probe.trial, probe.flips = REFUTATION, self.refutations.pop(), int_vector()
-            for bit in range(self.commons.n_bits):
-                if get_bit(probe.trial.bits, bit) != get_bit(self.model.base.bits, bit):
-                    probe.flips.push(bit)
+            for variable in range(self.commons.variables.count):
+                if changes.held(probe.trial.bits, variable) >= 0:
+                    probe.flips.push(changes.held(probe.trial.bits, variable))
             self.commons.random.shuffle(probe.flips.ints, probe.flips.size)
             return probe
         elif self.triples_asked < TRIPLES_TESTED:
             probe.kind, probe.flips = TRIPLE, self.random_flips(3)
             self.triples_asked += 1
         else:
-            probe.kind, probe.flips = GUESS, self.next_guess()
+            probe.kind, probe.flips = GUESS, self.next_guess(&probe.guess_kind)
             if probe.flips is None:
                 count = <Py_ssize_t>(self.weight + self.commons.random.uniform())
                 if 2 * self.weight >= n_free:  # heavy probes switch high-order terms on
                     count = n_free - self.commons.random.below(n_free // 2 + 1)
                 probe.kind, probe.flips = RANDOM, self.random_flips(min(count, n_free))
-        probe.trial = flipped(self.model.base, probe.flips)
+        probe.trial = changes.made(probe.flips)
         return probe
 
-    cdef Vector next_guess(self):
-        """The smallest guess of a size whose guesses pay. If most pairs are terms, each pair."""
-        cdef Py_ssize_t size, n_free = self.free_bits.size
+    cdef Vector next_guess(self, int* kind):
+        """The smallest guess of a kind whose guesses pay. If most pairs are terms, each pair."""
+        cdef Changes changes = self.model.changes
+        cdef Py_ssize_t size
         cdef list waiting
         cdef Vector flips
-        for size in range(2, MOST_ORDER + 1):
-            waiting = self.guesses[size]
-            if self.n_hits.ints[size] + 3 < WORTH_GUESSING * self.n_guesses.ints[size]:
+        for size in range(SIBLINGS, MOST_ORDER + 1):
+            waiting, kind[0] = self.guesses[size], size
+            if self.n_hits.ints[size] + FREE_GUESSES < WORTH_GUESSING * self.n_guesses.ints[size]:
                 waiting.clear()
             while waiting:
                 flips = waiting.pop()
                 if not self.model.has_term(flips):
                     return flips
-        while self.weight < DENSE_WEIGHT and self.pairs_swept < self.commons.n_bits ** 2:
+        kind[0] = 2
+        while self.weight < DENSE_WEIGHT and self.pairs_swept < changes.count * changes.count:
             flips = int_vector(2)
-            flips.ints[0], flips.ints[1] = divmod(self.pairs_swept, self.commons.n_bits)
+            flips.ints[0], flips.ints[1] = divmod(self.pairs_swept, changes.count)
             self.pairs_swept += 1
-            if flips.ints[0] < flips.ints[1] and n_free == self.commons.n_bits:
-                if not self.model.has_term(flips) and key_of(flips) not in self.guessed:
-                    return flips
+            if (
+                changes.variable(flips.ints[0]) < changes.variable(flips.ints[1])
+                and self.free_changes.size == changes.count
+                and not self.model.has_term(flips) and key_of(flips) not in self.guessed
+            ):
+                return flips
         return None
 
     cdef Vector random_flips(self, Py_ssize_t count):
+        """Free changes, each to another variable."""
         cdef Vector flips = int_vector(count)
-        cdef int* free = self.free_bits.ints
+        cdef int* free = self.free_variables.ints
         cdef Py_ssize_t i, other
         for i in range(count):
-            other = i + self.commons.random.below(self.free_bits.size - i)
+            other = i + self.commons.random.below(self.free_variables.size - i)
             free[i], free[other] = free[other], free[i]
-            flips.ints[i] = free[i]
+            flips.ints[i] = self.model.changes.any_of(free[i], self.commons.random)
+            while not self.is_free.ints[flips.ints[i]]:
+                flips.ints[i] = self.model.changes.any_of(free[i], self.commons.random)
         return flips
 
     cdef int judge_random(self, Trial outcome, Py_ssize_t weight) except -1:
         """Keeps the weight where about half of the probes miss, or are infeasible."""
-        cdef bint broad = 2 * weight >= self.free_bits.size
+        cdef bint broad = 2 * weight >= self.free_variables.size
         if not comparable(outcome, self.model):
             self.weight = max(2, min(self.weight, weight) / WEIGHT_STEP)
             self.streak += 1
@@ -245,40 +272,50 @@ cdef class Surrogate(Part):
             self.streak = self.broad_streak = 0
             self.trusted = False
         else:
-            self.weight = min(0.6 * self.free_bits.size, self.weight * WEIGHT_STEP)
+            self.weight = min(0.6 * self.free_variables.size, self.weight * WEIGHT_STEP)
             self.streak += broad
-            self.broad_streak += broad and self.free_bits.size == self.commons.n_bits
+            self.broad_streak += broad and self.free_changes.size == self.model.changes.count
         self.trusted |= self.streak >= STREAK_TO_TRUST
         return 0
 
     cdef int add_term(self, Trial witness, Vector term) except -1:
-        """Also guesses the term with one more bit linked to all of it, and missing triangles."""
-        cdef Py_ssize_t i, j, k, bit
+        """Also guesses its siblings, it with one more linked variable, and missing triangles."""
+        cdef Changes changes = self.model.changes
+        cdef Py_ssize_t i, j, k, variable, other
         cdef Vector near, flips
-        cdef bint linked_to_all
+        cdef bint within, linked_to_all
         self.model.fit(witness, term)
+        for i in range(term.size if term.size > 1 else 0):
+            variable = changes.variable(term.ints[i])
+            for other in range(changes.first(variable), changes.first(variable + 1)):
+                if other != term.ints[i]:
+                    flips = term.copy()
+                    flips.ints[i] = other
+                    self.guess(flips, SIBLINGS)
         for i in range(term.size if term.size == 2 else 1):
-            near = self.model.neighbours[term.ints[i]]
+            near = self.model.neighbours[changes.variable(term.ints[i])]
             for j in range(near.size if near.size <= MOST_NEIGHBOURS_GUESSED else 0):
-                bit, linked_to_all = near.ints[j], True
-                if term.holds(bit):
-                    continue
+                other, within, linked_to_all = near.ints[j], False, True
                 for k in range(term.size):
-                    linked_to_all &= (<Vector>self.model.neighbours[term.ints[k]]).holds(bit)
+                    variable = changes.variable(term.ints[k])
+                    within |= variable == other
+                    linked_to_all &= (<Vector>self.model.neighbours[variable]).holds(other)
+                if within:
+                    continue
                 flips = term.copy()
                 if linked_to_all and term.size < MOST_ORDER:
-                    flips.push(bit)
-                    self.guess(flips)
+                    flips.push(changes.any_of(other, self.commons.random))
+                    self.guess(flips, flips.size)
                 elif term.size == 2:
-                    flips.ints[i] = bit
-                    self.guess(flips)
+                    flips.ints[i] = changes.any_of(other, self.commons.random)
+                    self.guess(flips, flips.size)
         return 0
 
-    cdef int guess(self, Vector flips) except -1:
+    cdef int guess(self, Vector flips, Py_ssize_t kind) except -1:
         cdef bytes key = key_of(flips)
         if key not in self.guessed and len(self.guessed) < 2 * MOST_TERMS:
             self.guessed.add(key)
-            (<list>self.guesses[flips.size]).append(flips)
+            (<list>self.guesses[kind]).append(flips)
         return 0
 
     cdef int check(self, Trial trial) except -1:
