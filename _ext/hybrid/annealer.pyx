@@ -5,9 +5,10 @@ piece that is better there (Whitley's partition crossover), so gains in separate
 """
 
 cimport cython
-from libc.math cimport fabs, log, pow
+from libc.math cimport fabs
 from libc.string cimport memcpy
 
+from bism._ext.core.arithmetic cimport log, pow
 from bism._ext.core.vector cimport int_vector, real_vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.changes cimport OFF_GRID, UNCHANGED

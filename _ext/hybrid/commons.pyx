@@ -1,8 +1,9 @@
 """What the hybrid's parts share."""
 
 cimport cython
-from libc.math cimport INFINITY, isfinite, log
+from libc.math cimport INFINITY, isfinite
 
+from bism._ext.core.arithmetic cimport log
 from bism._ext.core.vector cimport real_vector
 from bism._ext.engine.trial cimport new_trial
 from bism._ext.hybrid.changes cimport Changes

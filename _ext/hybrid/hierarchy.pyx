@@ -6,8 +6,8 @@ equal odds, however rare one was: that is what defeats hierarchical traps.
 """
 
 cimport cython
-from libc.math cimport pow
 
+from bism._ext.core.arithmetic cimport pow
 from bism._ext.core.bits cimport count_ones, flip_bit, get_bit, word
 from bism._ext.core.vector cimport Vector, counting, int_vector
 from bism._ext.hybrid.commons cimport Commons

@@ -33,7 +33,6 @@ cdef class Part:
     cdef Job start(self)
     cdef int observe(self, Trial trial, Part finder, bint record) except -1
     cdef bint think(self) except -1
-    cdef void sent(self, Part proposer) noexcept
 
     cdef inline double freshness(self, double horizon) noexcept:
         """Falls from 1 as the part goes on without a record, to a quarter at `horizon` strings."""

@@ -30,6 +30,3 @@ cdef class Part:
     cdef bint think(self) except -1:
         """Does a slice of long work, counted in steps. Returns whether there was any."""
         return False
-
-    cdef void sent(self, Part proposer) noexcept:
-        pass

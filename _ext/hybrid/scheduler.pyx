@@ -151,8 +151,6 @@ cdef class Scheduler(Search):
         self.commons.findings.proposed += 1
         job.part.spent += 1
         job.part.idle += 1
-        for part in self.parts:
-            (<Part>part).sent(job.part)
         return trial
 
     cdef int absorb(self, Trial trial) except -1:

@@ -19,6 +19,7 @@ cdef enum:
     # Steps earned by each string proposed: while the model is learned, while the search on it
     # still pays, and from then on.
     WORK_PER_PROBE = 2000
+    WORK_PER_CHANGE = 20  # the same for a small space
     WORK_PER_STRING = 300
     WORK_WHEN_STALLED = 50
     STALLED_AFTER = 100  # times the work up to the last gain
@@ -53,14 +54,15 @@ cdef class Solver(Part):
         self.n_out += 1
         return job
 
-    cdef void sent(self, Part proposer) noexcept:
+    cdef int observe(self, Trial trial, Part finder, bint record) except -1:
         if not self.commons.findings.trusted:
-            if proposer.role == FITS:
-                self.allowance += min(WORK_PER_PROBE, 20 * self.commons.n_changes)
+            if finder is not None and finder.role == FITS:
+                self.allowance += min(WORK_PER_PROBE, WORK_PER_CHANGE * self.commons.n_changes)
         elif self.work > STALLED_AFTER * self.work_at_gain:
             self.allowance += WORK_WHEN_STALLED
         else:
             self.allowance += WORK_PER_STRING
+        return 0
 
     cdef bint think(self) except -1:
         """Searches the model for a while, if it may. Returns whether it did."""
