@@ -37,7 +37,27 @@ class Field:
     def __init__(self, name: str, domain: Domain, shape: tuple[int, ...]) -> None:
         self.name, self.domain, self.shape = name, domain, shape
         self.n_cells = math.prod(shape)
-        self.n_variables = self.n_cells if len(domain) > 1 else 0  # the search skips a constant
+
+    @cached_property
+    def sizes(self) -> Indices:
+        """How many values each cell has."""
+        return np.full(self.n_cells, len(self.domain))
+
+    @cached_property
+    def searched(self) -> NDArray[np.intp]:
+        """The cells that are variables of the search, which skips constants."""
+        return np.flatnonzero(self.sizes > 1)
+
+    @property
+    def n_variables(self) -> int:
+        return len(self.searched)
+
+    def domain_of(self, cell: int) -> Domain:
+        return self.domain
+
+    def values(self, cells: Indices) -> NDArray[Any]:
+        """Of rows of cells."""
+        return self.domain.take(cells)
 
     @cached_property
     def names(self) -> Sequence[Any]:
@@ -57,7 +77,7 @@ class Field:
         return Part(self.name, form, source, start, self.n_variables, self.shape)
 
     def batch(self, cells: Indices, dtype: DTypeLike | None) -> NDArray[Any]:
-        values = self.domain.take(np.ascontiguousarray(cells).reshape(len(cells), *self.shape))
+        values = self.values(cells).reshape(len(cells), *self.shape)
         return as_bits(values, dtype) if values.dtype == np.bool_ else values
 
     def is_one(self, points: Any) -> bool:
@@ -79,11 +99,11 @@ class Field:
         return [self.index(item, cell, source) for cell, item in enumerate(values)]
 
     def index(self, value: Any, cell: int, source: str, from_table: bool = False) -> int:
-        index = self.domain.index(value, from_table)
+        index = self.domain_of(cell).index(value, from_table)
         if index is None:
             raise ValueError(
                 f"{source}: variable {self.names[cell]!r} cannot be {plain(value)!r:.60}; "
-                f"its values are {self.domain}"
+                f"its values are {self.domain_of(cell)}"
             )
         return index
 
@@ -151,6 +171,36 @@ class SubsetField(Field):
         return {"name": self.name, "subset": self.items.stored, "size": [self.least, self.most]}
 
 
+class IntegersField(Field):
+    """A whole point that is one array of integers, each within bounds of its own."""
+
+    def __init__(self, lows: Sequence[int], highs: Sequence[int]) -> None:
+        self._ranges = [
+            as_domain(range(low, high + 1), f"variable {cell}")
+            for cell, (low, high) in enumerate(zip(lows, highs, strict=True))
+        ]
+        super().__init__("", self._ranges[0], (len(lows),))
+        self._lows, self._highs = np.array(lows, np.int64), np.array(highs, np.int64)
+        self.sizes = self._highs - self._lows + 1
+
+    def domain_of(self, cell: int) -> Domain:
+        return self._ranges[cell]
+
+    def values(self, cells: Indices) -> NDArray[Any]:
+        return self._lows + cells
+
+    def part(self, start: int) -> Part:
+        return Part("", Form.ARRAY, self._point, start, self.n_variables, (self.n_variables,))
+
+    def _point(self, indices: Indices) -> Indices:
+        point = self._lows.copy()
+        point[self.searched] += indices
+        return point
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": "", "from": self._lows.tolist(), "to": self._highs.tolist()}
+
+
 def _is_list(value: Any) -> bool:
     listlike = isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
     return listlike and getattr(value, "ndim", 1) > 0
@@ -159,6 +209,8 @@ def _is_list(value: Any) -> bool:
 def field_from_json(data: Mapping[str, Any]) -> Field:
     if "subset" in data:
         return SubsetField(data["name"], Domain.from_json(data["subset"], False), *data["size"])
+    if "from" in data:
+        return IntegersField(data["from"], data["to"])
     ordered = "ordered" in data
     domain = Domain.from_json(data["ordered" if ordered else "choice"], ordered)
     return Field(data["name"], domain, tuple(data.get("shape", ())))

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from bism._ext.core.bits import unpack
 from bism._ext.core.variables import Variables
@@ -18,6 +18,7 @@ from bism.spaces.fields import (
     BOOLS,
     Field,
     Indices,
+    IntegersField,
     SubsetField,
     as_bits,
     as_field,
@@ -34,21 +35,22 @@ class Space:
 
     def __init__(self, fields: Sequence[Field], is_bits: bool = False) -> None:
         self.fields, self.is_bits, self.is_named = tuple(fields), is_bits, bool(fields[0].name)
+        if (n_cells := sum(field.n_cells for field in fields)) > MAX_BITS:
+            raise ValueError(f"the space has {n_cells:,} variables, and the limit is {MAX_BITS:,}")
         self._starts = list(accumulate((field.n_variables for field in fields), initial=0))
         self._decoders: dict[Any, Decoder] = {}
         self.variables = Variables.of_bits(fields[0].n_cells) if is_bits else self._lay_out()
         self.n_bits = self.variables.n_bits
 
     def _lay_out(self) -> Variables:
-        n_bits = sum(field.n_cells * max(1, _width(field)) for field in self.fields)
-        if n_bits > MAX_BITS:
-            raise ValueError(f"the space takes {n_bits:,} bits, and the limit is {MAX_BITS:,}")
         sizes, ordered, subsets = [], [], []
         for field, start in zip(self.fields, self._starts, strict=False):
-            sizes += [len(field.domain)] * field.n_variables
+            sizes += field.sizes[field.searched].tolist()
             ordered += [field.domain.ordered] * field.n_variables
             if isinstance(field, SubsetField) and (field.least, field.most) != (0, field.n_cells):
                 subsets.append((start, start + field.n_cells, field.least, field.most))
+        if (n_bits := sum((size - 1).bit_length() for size in sizes)) > MAX_BITS:
+            raise ValueError(f"the space takes {n_bits:,} bits, and the limit is {MAX_BITS:,}")
         return Variables(sizes or [1], ordered or [False], subsets)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -62,7 +64,7 @@ class Space:
         """One for each of `variables`, which leave out those with a single value."""
         if self.is_bits:
             return range(self.n_bits)
-        names = [name for field in self.fields if field.n_variables for name in field.names]
+        names = [field.names[cell] for field in self.fields for cell in field.searched]
         return names or self.fields[0].names[:1]
 
     @cached_property
@@ -95,16 +97,15 @@ class Space:
             return dict(enumerate(unpack(packed, self.n_bits).T))
         columns: dict[Any, NDArray[Any]] = {}
         for field, cells in self._cells(packed):
-            columns.update(zip(field.names, field.domain.take(cells.T), strict=True))
+            columns.update(zip(field.names, field.values(cells).T, strict=True))
         return columns
 
     def _cells(self, packed: Packed) -> Iterator[tuple[Field, Indices]]:
         indices = self.variables.indices(packed)
         for field, start in zip(self.fields, self._starts, strict=False):
-            if field.n_variables:
-                yield field, indices[:, start : start + field.n_variables]
-            else:
-                yield field, np.zeros((len(packed), field.n_cells), np.int64)
+            cells = np.zeros((len(packed), field.n_cells), np.int64)
+            cells[:, field.searched] = indices[:, start : start + field.n_variables]
+            yield field, cells
 
     def describe(self, packed_row: Packed) -> str:
         """For an error's note: "the string 0110" or "the point {...}"."""
@@ -156,9 +157,9 @@ class Space:
     def _pack(self, cells: Sequence[Any], name: str) -> Packed:
         indices = np.zeros((len(cells[0]), self.variables.count), np.int64)
         for field, start, given in zip(self.fields, self._starts, cells, strict=False):
-            if field.n_variables and len(given):
-                indices[:, start : start + field.n_cells] = given
-                field.check(indices[:, start : start + field.n_cells], name)
+            rows = np.array(given, np.int64).reshape(-1, field.n_cells)
+            field.check(rows, name)
+            indices[:, start : start + field.n_variables] = rows[:, field.searched]
         return self.variables.pack(indices)
 
     def to_json(self) -> Any:
@@ -179,10 +180,6 @@ class Space:
         """Raises ValueError unless `stored` is what `to_json` gives."""
         if change := _change(stored, self.to_json()):
             raise ValueError(f"the space is not the one that was stored: {change}")
-
-
-def _width(field: Field) -> int:
-    return (len(field.domain) - 1).bit_length()
 
 
 def _column_indices(field: Field, cell: int, column: Any, source: str) -> Indices:
@@ -211,6 +208,11 @@ def _change(old: Any, new: Any) -> str | None:
         if was != now:
             return f"variable {now!r} now stands where {was!r} stood"
     return None
+
+
+def integers(lows: ArrayLike, highs: ArrayLike) -> Space:
+    """A point is one int64 array, with each element from its low to its high, both included."""
+    return Space([IntegersField(np.ravel(lows).tolist(), np.ravel(highs).tolist())])
 
 
 def as_space(given: SpaceLike) -> Space:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import bism
 from bism import Array, Choice, Ordered, Subset
-from bism.spaces import Space, as_space
+from bism.spaces import Space, as_space, integers
 
 
 class Kernel:
@@ -42,6 +42,8 @@ SPACES = [
     Subset(range(100), 8),
     {"a": [1]},
     70,
+    integers([-3, 5, 0, 0], [9, 5, 1, 2**40]),
+    integers([2], [2]),
 ]
 
 
