@@ -24,6 +24,7 @@ else:
     # A CFLAGS variable drops Python's -O3. Fused multiply-adds would make runs differ by CPU.
     FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-Werror=implicit-function-declaration"]
     FLAGS.append("-fno-math-errno")  # lets a square root be one instruction
+    FLAGS.append("-fno-trapping-math")  # lets a loop with a comparison in it vectorize
     FLAGS.append("-Wno-unused-const-variable")  # Cython emits docstrings that it may not use
 
 

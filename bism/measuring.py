@@ -6,7 +6,9 @@ from contextvars import ContextVar
 from threading import get_ident
 from typing import NamedTuple
 
-MODEL_KINDS = frozenset({"matrix", "partition", "blocks", "structure", "refit", "polynomial"})
+MODEL_KINDS = frozenset(
+    {"matrix", "partition", "blocks", "structure", "refit", "polynomial", "gaussian"}
+)
 
 
 class ModelBuild(NamedTuple):

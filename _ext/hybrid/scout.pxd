@@ -1,0 +1,46 @@
+cimport cython
+
+from bism._ext.core.bits cimport word
+from bism._ext.core.random cimport Random
+from bism._ext.core.variables cimport Variables
+from bism._ext.core.vector cimport Vector
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.beliefs cimport Beliefs
+from bism._ext.hybrid.commons cimport Commons
+
+ctypedef struct Change:
+    double gain
+    word value
+    word variable
+
+
+@cython.final
+cdef class Scout:
+    cdef Commons commons
+    cdef Variables variables
+    cdef Random random
+    cdef Beliefs beliefs
+    cdef Vector tried  # a table of the strings' hashes, in which newer ones replace older
+    cdef Vector here  # the string whose changes are listed
+    cdef Vector listed  # Changes, the best first
+    cdef Py_ssize_t n_changes
+    cdef Vector candidates  # strings
+    cdef Py_ssize_t n_candidates
+    cdef Trial found  # the most promising string so far
+    cdef double promise
+
+    cdef int mark(self, const word* string) except -1
+    cdef bint is_new(self, const word* string) noexcept
+    cdef Trial near(self)
+    cdef Trial wide(self)
+    cdef Trial shaken(self, Trial base, Py_ssize_t count)
+    cdef int climb(self, const word* start) except -1
+    cdef int list_changes(self, const word* string) except -1
+    cdef int list_change(self, Py_ssize_t i, word value) except -1
+    cdef int shortlist(self) except -1
+    cdef word* draft(self) except NULL
+    cdef int submit(self, word* string) except -1
+    cdef bint make_change(self, word* string, Py_ssize_t index, double least_gain) noexcept
+
+    cdef inline Change* changes(self) noexcept:
+        return <Change*>self.listed.words
