@@ -1,21 +1,42 @@
 """From the state of a run with several objectives to its result."""
 
-import numpy as np
+from typing import Any
 
-from bism.engine.reporting import RunState, leading, signed_terms
+import numpy as np
+from numpy.typing import NDArray
+
+from bism.engine.reporting import Report, RunState
+from bism.strings import Floats
 from mohboa.result import Result
 
 
+class FrontReport(Report):
+    front = property(Report._values)
+    directions = property(Report._directions)
+    terms = property(Report._terms)
+
+    @property
+    def x(self) -> Any:
+        return self._space.points(self._answer, self._dtype)
+
+    @property
+    def thinned(self) -> bool:
+        return self._standings.thinned
+
+    @property
+    def history(self) -> list[tuple[int, float]]:
+        return self._standings.history()
+
+    @property
+    def n_samples(self) -> NDArray[np.int64] | None:
+        samples = self._standings.samples()
+        return None if samples is None else samples[0]
+
+    @property
+    def stderr(self) -> Floats | None:
+        samples = self._standings.samples()
+        return None if samples is None else samples[1]
+
+
 def front_result(run: RunState) -> Result | None:
-    if (best := leading(run, 1)) is None:
-        return None
-    signs = np.broadcast_to(run.signs, best.values.shape[1])
-    return Result(
-        front=best.values,
-        directions=tuple("maximize" if sign > 0 else "minimize" for sign in signs),
-        thinned=best.thinned,
-        n_samples=np.array(best.samples) if best.samples else None,
-        stderr=best.errors if best.samples else None,
-        terms=signed_terms(run),
-        **best.shared,
-    )
+    return FrontReport.result(Result, run)

@@ -1,48 +1,68 @@
 """What a run with several objectives gives back."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bism.engine.result import BaseResult, Terms, terms_from
+from bism.engine.result import BaseResult, Terms, pairs_of, terms_from
 from bism.problem import Direction
 from bism.strings import Floats
+from mohboa.volume import Estimate, volume
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(BaseResult):
-    """The non-dominated points that a run evaluated, with one string in `x` for each."""
+    """The non-dominated points that a run evaluated, with one entry in `x` for each."""
 
     _format = "mohboa.Result"
 
     front: Floats  # (points, objectives), in the function's own signs, best first objective first
     directions: tuple[Direction, ...]
     thinned: bool  # the front outgrew its limit, and is an even sample that keeps the extremes
-    n_samples: NDArray[np.int64] | None  # with `noisy`, how many values each point is the mean of
+    n_samples: NDArray[np.int64] | None  # in a noisy run, how many values each is the mean of
     stderr: Floats | None
-    terms: list[Terms] | None  # each objective as a polynomial, when that proved exact
+    terms: list[Terms] | None  # for each objective, a polynomial that gave the values tried
+
+    @property
+    def _signs(self) -> Floats:
+        return np.array([1.0 if way == "maximize" else -1.0 for way in self.directions])
+
+    def top(self, k: int) -> list[tuple[Any, Floats]]:
+        """The k best distinct feasible points as `(x, values)`: the front, then those behind it."""
+        return list(zip(*self._top(k, self.front), strict=True))
 
     def hypervolume(self, reference: ArrayLike) -> float:
-        """The volume between the front and a reference point that is worse in every objective."""
-        import moocore
+        """The volume between the front and a reference point that is worse in every objective.
 
+        Where the exact volume would take long, it warns and returns a `mohboa.volume.Estimate`.
+        """
         try:
             point = np.asarray(reference, np.float64)
         except (TypeError, ValueError):
             point = np.array(np.nan)
         if point.shape != self.front.shape[1:] or np.isnan(point).any():
             raise ValueError(f"reference must be {self.front.shape[1]} numbers, not {reference!r}")
-        # moocore minimizes, and its volume is undefined for points that are not finite.
-        signs = [-1 if direction == "maximize" else 1 for direction in self.directions]
-        front, point = self.front * signs, point * signs
-        front = front[(front < point).all(axis=1)]
+        front, point = self.front * self._signs, point * self._signs
+        front = front[(front > point).all(axis=1)]
         if not self.feasible or not len(front):
             return 0.0
         if not (np.isfinite(front).all() and np.isfinite(point).all()):
             return np.inf
-        return float(moocore.hypervolume(front, ref=point))
+        found = volume(front - point)
+        if isinstance(found, Estimate):
+            warnings.warn(
+                f"the exact hypervolume of {len(front):,} points with {len(point)} objectives "
+                f"would take too long, so it is {found!r}",
+                stacklevel=2,
+            )
+        return found
+
+    def to_dict(self) -> dict[str, Any]:
+        terms = None if self.terms is None else list(map(pairs_of, self.terms))
+        return super().to_dict() | {"terms": terms}
 
     @classmethod
     def _restored(cls, saved: dict[str, Any]) -> dict[str, Any]:

@@ -5,16 +5,18 @@ one word with 7 bits for each of up to 8 objectives, so one subtraction rules mo
 """
 
 cimport cython
-from libc.math cimport INFINITY, fabs, isfinite
+from libc.math cimport INFINITY, fabs, isfinite, sqrt
 from libc.string cimport memmove
 
 from bism._ext.core.rounding cimport at_least, covers
 from bism._ext.core.vector cimport real_vector, word_vector
+from bism._ext.engine.trial cimport new_trial
 
 import numpy as np
 
 cdef word GUARDS = 0x8080808080808080ULL
 cdef double LEEWAY = 1e-13  # relative, and safely more than rounding
+cdef int GRID_BISECTIONS = 10  # finds the cells along an axis to within 4%
 
 
 cdef inline bint may_cover(word a, word b) noexcept:
@@ -29,7 +31,9 @@ cdef inline double shifted(double value, double leeway) noexcept:
 cdef class Front:
     """Members fall by their first objective. Until one is feasible, it holds the least violating.
 
-    Of two strings with the same values, the one offered first stays.
+    Of two strings with the same values, the one offered first stays. No point that was offered
+    ever dominates a member: past `limit`, the points dropped leave ceilings, under which a new
+    point joins only by dominating a member, which no dropped point did.
     """
 
     def __init__(self, Py_ssize_t limit):
@@ -43,10 +47,12 @@ cdef class Front:
             return False
         if trial.n_objectives > 1 and trial.violation == 0:
             if not self.firsts.size:
-                self.members.clear()
-                self.n_objectives = trial.n_objectives
+                self.members, self.n_objectives = [], trial.n_objectives
             elif self.reaches(trial.objectives()):
                 return False
+            if not self.drop_covered(trial.objectives()) and self.ceilings is not None:
+                if self.ceilings.reaches(trial.objectives()):
+                    return False
             self.insert(trial)
             if len(self.members) > self.limit:
                 self.thin()
@@ -82,6 +88,7 @@ cdef class Front:
         twin.members, twin.firsts = self.members.copy(), self.firsts.copy()
         twin.sketches, twin.origins, twin.scales = self.sketches.copy(), self.origins, self.scales
         twin.n_objectives, twin.thinned = self.n_objectives, self.thinned
+        twin.ceilings = self.ceilings  # they are replaced, never changed
         return twin
 
     cdef Py_ssize_t place(self, double first_objective) noexcept:
@@ -104,14 +111,11 @@ cdef class Front:
                 sketch |= <word>min(level, 127) << 8 * i
         return sketch
 
-    cdef int insert(self, Trial trial) except -1:
-        """Adds a trial that no member covers, and drops the members that it covers."""
+    cdef bint drop_covered(self, const double* point) except -1:
+        """Drops the members that the point covers. Returns whether there were any."""
         cdef Py_ssize_t width = self.n_objectives, size = self.firsts.size
-        cdef double* point = trial.objectives()
         cdef Py_ssize_t row = self.place(shifted(point[0], LEEWAY))
         cdef word sketch = self.sketch(point, LEEWAY)
-        self.firsts.reserve(size + 1)
-        self.sketches.reserve(size + 1)
         cdef double* firsts = self.firsts.reals
         cdef word* sketches = self.sketches.words
         while row and firsts[row - 1] == shifted(point[0], LEEWAY):
@@ -120,6 +124,7 @@ cdef class Front:
             if may_cover(sketch, sketches[row]):
                 if covers(point, (<Trial>self.members[row]).objectives(), width):
                     size -= 1
+                    self.own_members()
                     del self.members[row]
                     memmove(firsts + row, firsts + row + 1, 8 * (size - row))
                     memmove(sketches + row, sketches + row + 1, 8 * (size - row))
@@ -127,15 +132,26 @@ cdef class Front:
                 if width == 2 and firsts[row] <= point[0]:
                     break
             row += 1
-        self.firsts.size = size
-        row = self.place(point[0])
+        cdef bint dropped = size < self.firsts.size
+        self.firsts.size = self.sketches.size = size
+        return dropped
+
+    cdef int insert(self, Trial trial) except -1:
+        """Adds a trial that neither covers a member nor is covered by one."""
+        cdef double* point = trial.objectives()
+        cdef Py_ssize_t size = self.firsts.size, row = self.place(point[0])
+        self.firsts.reserve(size + 1)
+        self.sketches.reserve(size + 1)
+        cdef double* firsts = self.firsts.reals
+        cdef word* sketches = self.sketches.words
+        self.own_members()
         self.members.insert(row, trial)
         memmove(firsts + row + 1, firsts + row, 8 * (size - row))
         memmove(sketches + row + 1, sketches + row, 8 * (size - row))
         firsts[row], sketches[row] = point[0], self.sketch(point, 0)
         self.firsts.size = self.sketches.size = size + 1
         self.until_rescaling -= 1
-        return self.rescale() if self.until_rescaling < 0 and width > 2 else 0
+        return self.rescale() if self.until_rescaling < 0 and self.n_objectives > 2 else 0
 
     cdef int rescale(self) except -1:
         """Spreads the sketches' levels over the members' ranges."""
@@ -159,31 +175,77 @@ cdef class Front:
         return 0
 
     cdef int thin(self) except -1:
-        cdef Py_ssize_t i, row = 0
-        cdef Trial member
-        points = np.empty((len(self.members), self.n_objectives))
-        cdef double[:, ::1] rows = points
-        for member in self.members:
-            for i in range(self.n_objectives):
-                rows[row, i] = member.objectives()[i]
-            row += 1
-        self.members = [self.members[kept] for kept in even_sample(points, 4 * self.limit // 5)]
+        """Keeps an even sample of the members, and leaves the others' values as ceilings."""
+        cdef Py_ssize_t width = self.n_objectives, most = 4 * self.limit // 5
+        points = points_of(self.members, width)
+        kept = np.unique(grid_cells(points, most), return_index=True)[1]
+        kept = np.union1d(kept, [points.argmin(axis=0), points.argmax(axis=0)])
+        dropped = np.delete(points, kept, axis=0)
+        if self.ceilings is not None:
+            dropped = np.concatenate([dropped, points_of(self.ceilings.members, width)])
+        self.ceilings = front_of(merged(dropped, most))
+        self.members = [self.members[row] for row in kept.tolist()]
         self.thinned = True
         return self.rescale()
 
+    cdef int own_members(self) except -1:
+        if self.lent:
+            self.members, self.lent = self.members.copy(), False
+        return 0
 
-def even_sample(points, most):
-    """The extremes, and one point in each cell of the finest grid that leaves about `most`."""
+
+cdef object points_of(list trials, Py_ssize_t width):
+    """The trials' objectives as rows, with NaN for a trial that has none."""
+    points = np.full((len(trials), width), np.nan)
+    cdef double[:, ::1] rows = points
+    cdef Py_ssize_t i, row = 0
+    cdef Trial trial
+    for trial in trials:
+        for i in range(min(width, trial.n_objectives)):
+            rows[row, i] = trial.objectives()[i]
+        row += 1
+    return points
+
+
+cdef Front front_of(const double[:, ::1] points):
+    """A front of these values, with no strings behind them."""
+    cdef Front front = Front(points.shape[0])
+    cdef Py_ssize_t row, width = points.shape[1]
+    cdef Trial trial
+    front.n_objectives = width
+    for row in np.flip(np.argsort(points[:, 0], kind="stable")).tolist():
+        trial = new_trial(NULL, 1)
+        trial.set_outputs(&points[row, 0], 0, width, width)
+        front.members.append(trial)
+    front.firsts.reserve(points.shape[0])
+    front.sketches.reserve(points.shape[0])
+    front.rescale()
+    return front
+
+
+def merged(points, most):
+    """At most `most` points that cover these: the best of each objective in each grid cell."""
+    if len(points) <= most:
+        return points
+    cells = np.unique(grid_cells(points, most), return_inverse=True)[1]
+    tops = np.full((cells.max() + 1, points.shape[1]), -np.inf)
+    np.maximum.at(tops, cells, points)
+    return tops
+
+
+def grid_cells(points, most):
+    """Each point's cell in the finest grid in which they fill at most `most` cells."""
     finite = np.nan_to_num(points) / 2  # so that no difference overflows
     spans = np.ptp(finite, axis=0)
     unit = (finite - finite.min(axis=0)) / np.where(spans > 0, spans, 1)
     cell_hash = np.cumprod(np.full(points.shape[1], 0x9E3779B97F4A7C15, np.uint64))
-    coarse, fine, kept = 0.0, 50.0, [0]  # log2 of the cells along an axis
-    for _ in range(10):
-        middle = (coarse + fine) / 2
-        firsts = np.unique((unit * 2**middle).astype(np.uint64) @ cell_hash, return_index=True)[1]
-        if len(firsts) <= most:
-            coarse, kept = middle, firsts
+    found = np.zeros(len(points), np.uint64)
+    cdef double middle, coarse = 1, fine = 2.0**50  # cells along an axis
+    for _ in range(GRID_BISECTIONS):
+        middle = sqrt(coarse * fine)
+        cells = (unit * middle).astype(np.uint64) @ cell_hash
+        if np.count_nonzero(np.diff(np.sort(cells))) < most:
+            coarse, found = middle, cells
         else:
             fine = middle
-    return np.union1d(kept, [points.argmin(axis=0), points.argmax(axis=0)]).tolist()
+    return found

@@ -1,29 +1,34 @@
 cimport cython
 
 from bism._ext.engine.front cimport Front
+from bism._ext.engine.noise cimport Noise, Tally
 from bism._ext.engine.trial cimport Trial
-from bism._ext.core.vector cimport Vector
-
-
-@cython.final
-cdef class Tally:
-    cdef Trial mean  # the string, with the means of its fresh outputs
-    cdef Vector squares  # each output's sum of squared deviations
-    cdef Py_ssize_t n_samples, n_asked
-
-    cdef int add(self, Trial trial) except -1
 
 
 @cython.final
 cdef class Leaders:
+    cdef Noise noise
     cdef dict tallies  # by fingerprint
-    cdef Front front
-    cdef Trial nominee
-    cdef Vector squares  # pooled over all tallies, per objective
-    cdef Py_ssize_t degrees, turn
-    cdef bint settled  # the leaders have enough samples to be tested against a target
+    cdef list leading  # the tallies whose lower bounds no other's dominates
+    cdef Front bounds, estimates  # theirs
+    cdef Front front  # their strings and fresh means, which are the answer
+    cdef Py_ssize_t n_changes  # since the last ranking
+    cdef Front best_bounds  # ever
+    cdef bint gained  # the last ranking clearly passed those
+    cdef Py_ssize_t n_seen, gained_at, turn
+    cdef double top_stake
+    cdef double credit  # repeats that are owed
 
     cdef bint offer(self, Trial trial) except -1
+    cdef bint admit(self, Trial trial) except -1
+    cdef double share(self) noexcept
     cdef Trial due(self)
     cdef int rank(self) except -1
-    cdef bint hopeless(self, Tally tally) except -1
+    cdef int cut_rivals(self) except -1
+    cdef Trial bound(self, Tally tally)
+    cdef double stake(self, Tally tally) noexcept
+    cdef list sure_means(self)
+    cdef Leaders copy(self)
+
+    cdef inline bint wants_repeat(self) noexcept:
+        return self.credit >= 1

@@ -28,7 +28,6 @@ cdef class Sequence:
     cdef Py_ssize_t serial, n_initial, n_awaited, rejected
     cdef Py_ssize_t repeats  # how far the search's repeats have run ahead of its new strings
     cdef Py_ssize_t barren  # rejections since the last feasible or less violating string
-    cdef Py_ssize_t resample_credit
     cdef bint dry  # no new feasible string can be found
 
     cdef bint advance(self) except -1

@@ -16,7 +16,6 @@ cdef enum:
     # ...once it is this far behind: one unseen string for every few repeats.
     REPEATS_ALLOWED = 4096
     REPEATS_PER_EXPLORED = 4
-    PROPOSALS_PER_RESAMPLE = 4
     BARREN_REJECTIONS = 100000
 
 
@@ -55,8 +54,7 @@ cdef class Sequence:
         cdef Trial trial
         if self.n_initial or self.dry or self.search.finished:
             return None
-        if self.resample_credit >= PROPOSALS_PER_RESAMPLE:
-            self.resample_credit = 0
+        if self.standings.leaders is not None and self.standings.leaders.wants_repeat():
             trial = self.standings.leaders.due()
             return [] if trial is None else [trial]
         if self.repeats > REPEATS_ALLOWED:
@@ -148,7 +146,6 @@ cdef class Sequence:
             self.remember(trial)
         else:
             self.judge_next()
-            self.resample_credit += trial.origin != RESAMPLE
         return self.hand_back(trial)
 
     cdef int remember(self, Trial trial) except -1:

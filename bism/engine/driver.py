@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from time import perf_counter
 from typing import Any, Protocol
 
 from bism._ext.core.interrupt import OutOfTime, deadline, poll
 from bism._ext.engine.ledger import Ledger
 from bism._ext.engine.serial import Serial
+from bism.engine.reporting import lend
 from bism.engine.result import BaseResult, StopReason
 from bism.engine.settings import Options
 from bism.problem import Function
@@ -30,7 +32,7 @@ def drive(
     ledger: Ledger,
     function: Function,
     options: Options,
-    result: Callable[[], BaseResult | None],
+    result: Callable[..., BaseResult | None],
     save: Callable[[], None] | None = None,
 ) -> StopReason:
     """Evaluates until something stops the run, and says what did.
@@ -56,8 +58,8 @@ def drive(
                 if tick is not None:
                     tick()
                 if callback is not None and ledger.evaluations > before:
-                    so_far = result()
-                    if so_far is not None and evaluator.beside(callback, so_far):
+                    call = partial(evaluator.beside, callback)
+                    if lend(partial(result, lent=True), call):
                         break
                 poll()
             reason = stop or reason

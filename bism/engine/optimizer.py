@@ -269,7 +269,7 @@ class Optimizer(ABC, Generic[ResultType]):
             now = perf_counter()
             self._seconds, self._clock = self._seconds + now - self._clock, now
 
-    def _result_or_none(self) -> ResultType | None:
+    def _result_or_none(self, lent: bool = False) -> ResultType | None:
         ledger = self._ledger
         if ledger is None:
             return None
@@ -277,7 +277,8 @@ class Optimizer(ABC, Generic[ResultType]):
             self._read_clock()
         reason = self._stop_reason or ledger.stop_reason
         facts = (self._signs, self._seed, False, self._seconds, reason)
-        return self._report(RunState(ledger, *facts, self._builds, self._blocks, self._terms))
+        live = (self._builds, self._blocks, self._terms)
+        return self._report(RunState(ledger, *facts, *live, lent=lent))
 
     def __getstate__(self) -> dict[str, Any]:
         # Clock readings and executors mean nothing in another process.

@@ -88,7 +88,7 @@ def test_the_stored_results_of_format_1_load():
         ("", "not a saved result"),
         ("[1]", "not a saved result"),
         ('{"format": "mohboa.Result", "version": 1}', "holds a mohboa.Result"),
-        ('{"format": "bism.Result", "version": 2}', "later release"),
+        ('{"format": "bism.Result", "version": 3}', "later release"),
         ('{"format": "bism.Result", "version": 1}', "damaged"),
     ],
 )
