@@ -14,7 +14,8 @@ from bism._ext.engine.front cimport points_of
 import numpy as np
 
 cdef Py_ssize_t DIRECTIONS = 128
-cdef double LEAST_GAIN = 1e-3  # of the radius, or of an objective's range: too little to see
+# Of the radius or an objective's range, times the objectives: more of them have more ways to gain.
+cdef double LEAST_GAIN = 2.5e-4
 
 
 @cython.final
@@ -41,7 +42,7 @@ cdef class Gauge:
         """Takes a point that joined the front. Returns whether the front has visibly grown."""
         cdef Py_ssize_t i, direction, count = 0
         cdef double heights[256]
-        cdef double height, radius
+        cdef double height, radius, least = LEAST_GAIN * self.scales.size
         cdef double* weights = self.weights.reals
         cdef bint gained = False
         for i in range(self.scales.size):
@@ -49,7 +50,7 @@ cdef class Gauge:
             if self.scales.reals[i] and isfinite(height):
                 heights[count] = height
                 count += 1
-                if height > self.extremes.reals[i] + LEAST_GAIN:
+                if height > self.extremes.reals[i] + least:
                     self.extremes.reals[i], gained = height, True
         for direction in range(DIRECTIONS if count else 0):
             radius = INFINITY
@@ -58,6 +59,6 @@ cdef class Gauge:
             if radius > self.radii.reals[direction]:
                 self.total += radius - self.radii.reals[direction]
                 self.radii.reals[direction] = radius
-        if gained or self.total > (1 + LEAST_GAIN) * self.last_total:
+        if gained or self.total > (1 + least) * self.last_total:
             self.last_total, gained = self.total, True
         return gained
