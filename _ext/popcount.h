@@ -40,17 +40,26 @@ enum { BISM_PANEL = 32 };
 #endif
 #define BISM_ON_POPCNT BISM_TARGET("popcnt")
 #define BISM_ON_AVX2 BISM_TARGET("popcnt,bmi,avx2")
-#define BISM_ON_AVX512 BISM_TARGET("popcnt,bmi,avx2,avx512f,avx512vpopcntdq")
+#define BISM_ON_AVX512 BISM_TARGET("popcnt,bmi,avx2,avx512f,avx512dq,avx512bw,avx512vl,avx512vpopcntdq")
 #define BISM_MIN(a, b) ((a) < (b) ? (a) : (b))
 
 /* Defines name_wide(body, job), which runs the plain function `void name(void *job)` as compiled
- * for the body's vectors. This lets loops written once in Cython use AVX2. */
+ * for the body's vectors. This lets loops written once in Cython use AVX2.
+ * BISM_WIDEN_512 adds AVX-512, which pays only for long loops. */
 #ifdef BISM_X86
 #define BISM_WIDEN(name)                                                             \
     static void name(void *);                                                        \
     static BISM_ON_AVX2 BISM_FLATTEN void name##_avx2(void *job) { name(job); }      \
     static void name##_wide(int body, void *job) { (body >= BISM_AVX2 ? name##_avx2 : name)(job); }
+#define BISM_WIDEN_512(name)                                                         \
+    static void name(void *);                                                        \
+    static BISM_ON_AVX2 BISM_FLATTEN void name##_avx2(void *job) { name(job); }      \
+    static BISM_ON_AVX512 BISM_FLATTEN void name##_avx512(void *job) { name(job); }  \
+    static void name##_wide(int body, void *job) {                                   \
+        (body == BISM_AVX512 ? name##_avx512 : body == BISM_AVX2 ? name##_avx2 : name)(job); \
+    }
 #else
+#define BISM_WIDEN_512 BISM_WIDEN
 #define BISM_WIDEN(name)      \
     static void name(void *); \
     static void name##_wide(int body, void *job) { (void)body, name(job); }
@@ -113,7 +122,8 @@ static inline BISM_TARGET("xsave") int bism_x86_bodies(void) {
     uint64_t saved = basic[2] >> 27 & 1 ? _xgetbv(0) : 0; /* the registers that the system saves */
     int popcnt = basic[2] >> 23 & 1, avx = basic[2] >> 28 & 1, bmi = extended[1] >> 3 & 1;
     int avx2 = popcnt && avx && bmi && (saved & 0x06) == 0x06 && extended[1] >> 5 & 1;
-    int avx512 = avx2 && (saved & 0xE0) == 0xE0 && extended[1] >> 16 & 1 && extended[2] >> 14 & 1;
+    int avx512 = avx2 && (saved & 0xE0) == 0xE0 && extended[2] >> 14 & 1 &&
+                 (extended[1] & 0xC0030000) == 0xC0030000; /* F, DQ, BW and VL */
     return popcnt << BISM_POPCNT | avx2 << BISM_AVX2 | avx512 << BISM_AVX512;
 }
 

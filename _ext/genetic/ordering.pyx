@@ -1,7 +1,8 @@
 """Sorting, and grades: whole numbers that order strings, so that nothing else compares values."""
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
+from bism._ext.core.bits cimport word
 from bism._ext.core.interrupt cimport poll
 from bism._ext.core.rounding cimport same_but_for_rounding
 
@@ -9,6 +10,10 @@ from numpy import intc
 
 cdef enum:
     LONG_SORT = 1 << 16
+
+ctypedef struct Keyed:
+    word key
+    int item
 
 
 cdef int* numbered(Py_ssize_t count, Random random, Workspace workspace) except NULL:
@@ -21,47 +26,42 @@ cdef int* numbered(Py_ssize_t count, Random random, Workspace workspace) except 
     return items
 
 
-cdef void merge_runs(
-    const int* items, Py_ssize_t count, Py_ssize_t width, const double* keys, int* merged
-) noexcept nogil:
-    cdef Py_ssize_t left, right, middle, end = 0
-    cdef bint from_right
-    while end < count:
-        left = end
-        right = middle = min(left + width, count)
-        end = min(middle + width, count)
-        while left < middle and right < end:
-            from_right = keys[items[right]] < keys[items[left]]
-            merged[0] = items[right if from_right else left]
-            merged += 1
-            left += not from_right
-            right += from_right
-        while left < middle:
-            merged[0] = items[left]
-            merged += 1
-            left += 1
-        while right < end:
-            merged[0] = items[right]
-            merged += 1
-            right += 1
-
-
 cdef int sort_by_value(
     int* items, Py_ssize_t count, const double* keys, Workspace workspace
 ) except -1:
-    cdef int* scratch = <int*>workspace.take(count, sizeof(int))
-    cdef int* source = items
-    cdef int* merged = scratch
-    cdef Py_ssize_t width = 1
-    while width < count:
-        merge_runs(source, count, width, keys, merged)
-        source, merged = merged, source
-        width *= 2
+    """A stable radix sort, which skips the bytes that all keys share, as whole numbers do."""
+    cdef Keyed* both = <Keyed*>workspace.take(2 * count, sizeof(Keyed))
+    cdef Keyed* source = both
+    cdef Keyed* target = both + count
+    cdef int starts[256]
+    cdef word varying = 0, key
+    cdef double value
+    cdef Py_ssize_t i, shift, total
+    for i in range(count):
+        value = keys[items[i]] + 0.0  # so that -0 is 0
+        memcpy(&key, &value, sizeof(key))
+        # A negative number's bits run backwards. Negating them keeps their trailing zeros.
+        source[i] = Keyed(-key if value < 0 else key | <word>1 << 63, items[i])
+        varying |= source[i].key ^ source[0].key
+    for shift in range(0, 64, 8):
+        if not (varying >> shift) & 255:
+            continue
+        memset(starts, 0, sizeof(starts))
+        for i in range(count):
+            starts[(source[i].key >> shift) & 255] += 1
+        total = 0
+        for i in range(256):
+            starts[i], total = total, total + starts[i]
+        for i in range(count):
+            key = (source[i].key >> shift) & 255
+            target[starts[key]] = source[i]
+            starts[key] += 1
+        source, target = target, source
         if count > LONG_SORT:
             poll()
-    if source != items:
-        memcpy(items, source, count * sizeof(int))
-    workspace.release(scratch)
+    for i in range(count):
+        items[i] = source[i].item
+    workspace.release(both)
     return 0
 
 

@@ -18,12 +18,23 @@ from bism._ext.popcount cimport active_body
 cdef extern from * nogil:
     """
     #include "popcount.h"
-    BISM_WIDEN(scan_span)
+    BISM_WIDEN_512(scan_span)
+    BISM_WIDEN_512(link_strip)
     """
     void scan_span_wide(int body, void* span)
+    void link_strip_wide(int body, void* strip)
 
 cdef enum:
     LANES = 32
+    GROUP = 8  # new rows that are linked together; their values for a column fill a cache line
+    STRIP = 256  # columns of a group that are read at once, to stay in the L1 cache
+
+ctypedef struct Strip:
+    double values[GROUP][STRIP]
+    double* moved  # [i * GROUP + k]: the strongest link moved to between i and new row k
+    int* joins
+    double* levels
+    int first, start, stop  # the group's first row, and the columns
 
 ctypedef struct Span:
     const double* values
@@ -45,7 +56,6 @@ cdef class Rows:
     def __cinit__(self, Workspace workspace not None, Py_ssize_t capacity, *arguments):
         self.workspace, self.size = workspace, capacity
         self.bits = singletons(workspace, capacity)
-        self.values = <double*>workspace.take(capacity, sizeof(double))
 
     cdef int rearranged(self) except -1:
         return 0
@@ -53,7 +63,7 @@ cdef class Rows:
     cdef int fetch(self, const int* rows, Py_ssize_t count, Py_ssize_t stop) except -1:
         return poll()
 
-    cdef void read(self, Py_ssize_t k, Py_ssize_t row, Py_ssize_t stop) noexcept nogil:
+    cdef void read(self, int k, int row, int start, int stop, double* values) noexcept nogil:
         pass
 
     cdef void release(self) noexcept:
@@ -65,26 +75,89 @@ cdef class Rows:
 cdef class StoredRows(Rows):
     cdef const double* cells
 
-    cdef void read(self, Py_ssize_t k, Py_ssize_t row, Py_ssize_t stop) noexcept nogil:
+    cdef void read(self, int k, int row, int start, int stop, double* values) noexcept nogil:
         cdef const double* cells = self.cells + self.bits[row] * self.size
         cdef Py_ssize_t column
-        for column in range(stop):
-            self.values[column] = cells[self.bits[column]]
+        for column in range(start, stop):
+            values[column - start] = cells[self.bits[column]]
 
 
-cdef void link_row(int row, double* values, int* joins, double* levels) noexcept nogil:
-    """Sibson's SLINK: i is the last of its cluster until, at levels[i], it joins joins[i]."""
-    cdef int i, partner
-    cdef double value
-    joins[row], levels[row] = row, -INFINITY
-    for i in range(row):
-        partner, value = joins[i], values[i]
-        if value >= levels[i]:
-            value, levels[i], joins[i] = levels[i], value, row
-        values[partner] = max(values[partner], value)
-    for i in range(row):
-        partner = joins[i]
-        joins[i] = partner + (row - partner) * (levels[i] <= levels[partner])
+cdef inline void link(Strip* strip, int i, double* links) noexcept nogil:
+    """Node i keeps its strongest link to a later node, which takes over the others."""
+    cdef double level = strip.levels[i], best = level
+    cdef double* taken
+    cdef int k
+    for k in range(GROUP):
+        best = max(best, links[k])
+    if best > level:
+        k = 0
+        while links[k] != best:
+            k += 1
+        taken = strip.moved + GROUP * strip.joins[i] + k
+        taken[0] = max(taken[0], level)
+        strip.joins[i], strip.levels[i] = strip.first + k, best
+    taken = strip.moved + GROUP * strip.joins[i]
+    for k in range(GROUP):
+        taken[k] = max(taken[k], links[k])
+
+
+cdef void link_strip "link_strip"(void* job) noexcept nogil:
+    cdef Strip* strip = <Strip*>job
+    cdef double links[GROUP]
+    cdef double* moved
+    cdef int i, k, start = strip.start, first = strip.first
+    for i in range(start, strip.stop):
+        moved = strip.moved + GROUP * i
+        for k in range(GROUP):
+            links[k] = max(moved[k], strip.values[k][i - start])
+        for k in range(GROUP):
+            moved[k] = -INFINITY
+        if i >= first:  # links within the group are held at either end
+            for k in range(GROUP):
+                moved = strip.moved + GROUP * (first + k) + i - first
+                links[k] = max(links[k], moved[0]) if first + k > i else -INFINITY
+        link(strip, i, links)
+
+
+cdef void link_group(Rows rows, Strip* strip, int place) noexcept nogil:
+    """The group's first row is at `place` among those last fetched."""
+    cdef int count = min(<int>GROUP, <int>rows.size - strip.first), k, column
+    for k in range(count, GROUP):
+        for column in range(STRIP):
+            strip.values[k][column] = -INFINITY
+    strip.stop = 0
+    while strip.stop < strip.first + count:
+        strip.start, strip.stop = strip.stop, min(strip.stop + STRIP, strip.first + count)
+        for k in range(count):
+            rows.read(place + k, strip.first + k, strip.start, strip.stop, strip.values[k])
+        link_strip_wide(active_body(), strip)
+
+
+cdef int link_rows(Rows rows, int* joins, double* levels) except -1:
+    """A tree with the matrix's single-linkage clusters: i joins a later joins[i] at levels[i].
+
+    This is Sibson's SLINK for several new rows at once, less its pass that tidies the pointers.
+    """
+    cdef int size = rows.size, first, count, k
+    cdef int tile[TILE]
+    cdef Strip strip
+    strip.joins, strip.levels = joins, levels
+    strip.moved = <double*>rows.workspace.take(size + GROUP, GROUP * sizeof(double))
+    for k in range((size + GROUP) * GROUP):
+        strip.moved[k] = -INFINITY
+    for k in range(size):
+        joins[k], levels[k] = k, -INFINITY
+    for first in range(0, size, TILE):
+        count = min(<int>TILE, size - first)
+        for k in range(count):
+            tile[k] = first + k
+        rows.fetch(tile, count, first + count)
+        with nogil:
+            for k in range((count + GROUP - 1) // GROUP):
+                strip.first = first + k * GROUP
+                link_group(rows, &strip, k * GROUP)
+    rows.workspace.release(strip.moved)
+    return 0
 
 
 cdef inline int64_t ordered(double value) noexcept nogil:
@@ -96,21 +169,10 @@ cdef inline int64_t ordered(double value) noexcept nogil:
 cdef Node* build_tree(Rows rows) except NULL:
     """The single-linkage tree of two or more rows."""
     cdef Workspace workspace = rows.workspace
-    cdef int size = rows.size, root = 2 * size - 2, first = 0, count, k, node, left, right
-    cdef int tile[TILE]
+    cdef int size = rows.size, root = 2 * size - 2, k, node, left, right
     cdef int* joins = <int*>workspace.take(size, sizeof(int))
     cdef double* levels = <double*>workspace.take(size, sizeof(double))
-    while first < size:
-        count = min(<int>TILE, size - first)
-        for k in range(count):
-            tile[k] = first + k
-        rows.fetch(tile, count, first + count)
-        with nogil:
-            for k in range(count):
-                rows.read(k, first + k, first + k)
-                link_row(first + k, rows.values, joins, levels)
-        first += count
-
+    link_rows(rows, joins, levels)
     cdef Node* nodes = <Node*>workspace.take(root + 1, sizeof(Node))
     cdef int* tops = singletons(workspace, root + 1)
     cdef Entry* heap = <Entry*>workspace.take(size, sizeof(Entry))
@@ -204,6 +266,7 @@ cdef int test_nodes(Rows rows, Node* nodes) except -1:
     cdef int* leaves = <int*>workspace.take(2 * size, sizeof(int))
     cdef int* old_bits = <int*>memcpy(leaves + size, rows.bits, size * sizeof(int))
     cdef Ring* rings = <Ring*>workspace.take(size, sizeof(Ring))
+    cdef double* values = <double*>workspace.take(size, sizeof(double))
     for k in range(size):
         leaves[nodes[k].start], rows.bits[nodes[k].start] = k, old_bits[k]
     rows.rearranged()
@@ -216,10 +279,11 @@ cdef int test_nodes(Rows rows, Node* nodes) except -1:
         rows.fetch(tile, count, size)
         with nogil:
             for k in range(count):
-                rows.read(k, tile[k], size)
-                test_row(nodes, leaves[tile[k]], root, rows.values, rings)
+                rows.read(k, tile[k], 0, size, values)
+                test_row(nodes, leaves[tile[k]], root, values, rings)
     workspace.release(leaves)
     workspace.release(rings)
+    workspace.release(values)
     return 0
 
 

@@ -14,7 +14,7 @@ from bism._ext.workspace cimport Workspace
 cdef extern from * nogil:
     """
     #include "popcount.h"
-    BISM_WIDEN(fill_row)
+    BISM_WIDEN_512(fill_row)
     """
     void fill_row_wide(int body, void* job)
 
@@ -23,7 +23,7 @@ ctypedef struct RowJob:
     const int32_t* ones
     const uint32_t* keys
     double* values
-    Py_ssize_t row, stop
+    Py_ssize_t row, start, stop
     double n_strings, noise
 
 
@@ -35,14 +35,15 @@ cdef inline uint32_t scramble(uint32_t value) noexcept nogil:
 
 cdef void fill_row "fill_row"(void* shared) noexcept nogil:
     cdef RowJob job = (<RowJob*>shared)[0]
-    cdef double ones = job.ones[job.row], zeros = job.n_strings - ones, c11, c01, draw
+    cdef double ones = job.ones[job.row], zeros = job.n_strings - ones, c11, c01, draw, value
     cdef uint32_t key = job.keys[job.row]
     cdef Py_ssize_t column
-    for column in range(job.stop):
+    for column in range(job.start, job.stop):
         c11 = job.both[column]
         c01 = job.ones[column] - c11
         draw = <int32_t>(scramble(key + job.keys[column]) >> 1)
-        job.values[column] = (zeros - c01) * c11 + c01 * (ones - c11) + job.noise * draw
+        value = (zeros - c01) * c11 + c01 * (ones - c11)
+        job.values[column - job.start] = value + job.noise * draw
 
 
 @cython.final
@@ -90,11 +91,12 @@ cdef class Simultaneity(Rows):
             memcpy(self.masks + k * height, self.columns + self.bits[rows[k]] * height, 8 * height)
         return self.panels.count_threaded(self.masks, count, 0, stop, self.counts)
 
-    cdef void read(self, Py_ssize_t k, Py_ssize_t row, Py_ssize_t stop) noexcept nogil:
+    cdef void read(self, int k, int row, int start, int stop, double* values) noexcept nogil:
         cdef RowJob job
         job.both = <int32_t*>self.counts + k * self.panels.stride
-        job.ones, job.keys, job.values = <int32_t*>self.panels.ones, self.keys, self.values
-        job.row, job.stop, job.n_strings, job.noise = row, stop, self.n_strings, self.noise
+        job.ones, job.keys, job.values = <int32_t*>self.panels.ones, self.keys, values
+        job.row, job.start, job.stop = row, start, stop
+        job.n_strings, job.noise = self.n_strings, self.noise
         fill_row_wide(active_body(), &job)
 
     cdef void release(self) noexcept:
@@ -110,17 +112,18 @@ def simultaneity(Workspace workspace, Population population not None, seed, Py_s
     rows.open(population, seed, True, n_threads)
     matrix = workspace.array((size, size), "int64")
     cdef int64_t[:, ::1] cells = matrix
+    cdef double* values = <double*>workspace.take(size, sizeof(double))
     for first in range(0, size, TILE):
         count = min(<Py_ssize_t>TILE, size - first)
         rows.fetch(rows.bits + first, count, first + count)
         with nogil:
             for k in range(first, first + count):
-                rows.read(k - first, k, k)
+                rows.read(k - first, k, 0, k, values)
                 if rows.noise:
-                    memcpy(&cells[k, 0], rows.values, k * sizeof(double))
+                    memcpy(&cells[k, 0], values, k * sizeof(double))
                 else:
                     for column in range(k):
-                        cells[k, column] = <int64_t>rows.values[column]
+                        cells[k, column] = <int64_t>values[column]
                 cells[k, k] = 0
             for column in range(first + count):
                 for k in range(max(first, column + 1), first + count):

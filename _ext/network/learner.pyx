@@ -24,6 +24,7 @@ from bism._ext.workspace cimport Workspace
 cdef enum:
     WORK_PER_POLL = 1 << 22  # words
     KEEP_FROM = 64  # strings in a leaf; fewer are as quick to count again
+    LONG_RECOUNT = 32  # strings for each bit, from which a recount dwarfs the tallies' memory
     STRINGS_PER_KEPT = 4  # so kept tallies take at most 2 bytes for each bit of the population
 
 
@@ -103,7 +104,12 @@ cdef class Learner:
         bud.next_split = 0
         if bud.splits.count and not bud.tallies and zeros + ones >= KEEP_FROM:
             a, b = tallies[bud.splits.tests[0]], tallies[self.scorer.stride + bud.splits.tests[0]]
-            if self.scorer.may_gain(a, b) or self.scorer.may_gain(zeros - a, ones - b):
+            # They spare the children a count, and the leaf one if its whole shortlist is barred.
+            if (
+                self.scorer.may_gain(a, b)
+                or self.scorer.may_gain(zeros - a, ones - b)
+                or (bud.splits.count == KEPT and zeros + ones >= LONG_RECOUNT * self.scorer.n_bits)
+            ):
                 self.keep_tallies(bud, tallies)
         return self.offer_split(leaf)
 

@@ -14,7 +14,7 @@ from bism._ext.workspace cimport Workspace
 cdef extern from * nogil:
     """
     #include "popcount.h"
-    BISM_WIDEN(bound_splits)
+    BISM_WIDEN_512(bound_splits)
     """
     void bound_splits_wide(int body, void* job)
 

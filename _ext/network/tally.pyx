@@ -14,7 +14,7 @@ from bism._ext.population cimport SPARE_WORDS
 cdef extern from * nogil:
     """
     #include "popcount.h"
-    BISM_WIDEN(tally_strip)
+    BISM_WIDEN_512(tally_strip)
     """
     void tally_strip_wide(int body, void* strip)
 
