@@ -28,7 +28,7 @@ cdef class Commons:
         self.random, self.noisy, self.costly, self.unreported = random, noisy, costly, []
         self.n_changes = Changes(variables, new_trial(NULL, self.n_bits)).count
         self.scale = max(self.n_changes, LEAST_SCALE)
-        self.findings, self.rules = Findings(), Rules(variables)
+        self.findings, self.rules = Findings(), Rules(variables, random)
         self.front, self.slopes, self.seeds = Front(MOST_POINTS), Slopes(self.n_bits), []
         self.lowest, self.highest, self.first_objective = real_vector(), real_vector(), Goal()
 
@@ -36,6 +36,7 @@ cdef class Commons:
         """Returns whether the trial is a record."""
         cdef Py_ssize_t k
         cdef double value
+        self.rules.see(trial)
         while self.n_objectives < trial.n_objectives:
             self.lowest.push_real(INFINITY)
             self.highest.push_real(-INFINITY)
@@ -85,7 +86,7 @@ cdef class Commons:
 
     cdef Trial random_trial(self):
         cdef Trial trial = new_trial(NULL, self.n_bits)
-        self.variables.draw(trial.bits, self.random)
+        self.rules.draw(trial.bits)
         return trial
 
     cdef Trial any_leader(self):

@@ -23,7 +23,7 @@ cdef class Mender:
     cdef Py_ssize_t step, anchor, work
     cdef bint wandering
 
-    cdef bint mend(self, word* string, const word* base, Py_ssize_t steps) except -1
+    cdef bint mend(self, word* string, const word* base, Py_ssize_t steps, Vector appeal) except -1
     cdef int protect(self, const word* string, const word* base) except -1
     cdef int ease(self, Py_ssize_t index) except -1
     cdef void weigh_cell(self, Row* row, Cell* cell, Option* best) noexcept

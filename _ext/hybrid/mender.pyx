@@ -30,7 +30,7 @@ cdef class Mender:
         self.rows, self.random, self.touched = rows, random, int_vector(rows.variables.count)
         self.changed, self.weighted = int_vector(), int_vector()
 
-    cdef bint mend(self, word* string, const word* base, Py_ssize_t steps) except -1:
+    cdef bint mend(self, word* string, const word* base, Py_ssize_t steps, Vector appeal) except -1:
         """Returns whether it succeeded, and otherwise leaves the string as it was.
 
         The variables that differ from `base`, if that is not NULL, are changed only as a last
@@ -42,11 +42,14 @@ cdef class Mender:
         rows.go_to(string)
         if not rows.broken.size:
             return True
+        for i in range(0 if rows.variables.binary else rows.variables.count):
+            if rows.variables.get(string, i) >= rows.variables.size(i):  # a spare code
+                rows.change(i, self.random.bits() % rows.variables.size(i))
         self.protect(string, base)
         for i in range(rows.broken.size):
             needed += 1 + excess(rows.row(rows.broken.ints[i])) / rows.row(rows.broken.ints[i]).unit
         steps += STEPS_PER_BROKEN * <Py_ssize_t>min(needed, rows.variables.count)
-        self.step = RESTING
+        self.step, self.appeal = RESTING, appeal
         while rows.broken.size and self.step < RESTING + steps:
             self.step += 1
             self.ease(rows.broken.ints[self.random.below(rows.broken.size)])

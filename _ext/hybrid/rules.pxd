@@ -3,13 +3,38 @@ cimport cython
 from bism._ext.core.bits cimport word
 from bism._ext.core.random cimport Random
 from bism._ext.core.variables cimport Variables
+from bism._ext.core.vector cimport Vector
+from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.mender cimport Mender
+from bism._ext.hybrid.rows cimport Rows
+from bism._ext.hybrid.survey cimport Survey
 
 
 @cython.final
 cdef class Rules:
     cdef Variables variables
+    cdef Random random
+    cdef Rows rows  # None, like the mender, until there is a subset or a rejection
+    cdef Mender mender
+    cdef Survey survey  # None until a rejection
 
     cdef bint allows(self, const word* string) noexcept
     # Changes the string until it is allowed, keeping where it differs from `base` if it can.
-    # `base` may be NULL. Returns whether it succeeded.
+    # `base` may be NULL. Returns whether it succeeded; if not, the string is as it was.
     cdef bint mend(self, word* string, const word* base, Random random) except -1
+    # The same, by the changes that lose least of `appeal`, which has a number for each slot.
+    cdef bint mend_by(self, word* string, const word* base, Vector appeal) except -1
+    # A random point, allowed if one is found. Returns whether it is.
+    cdef bint draw(self, word* string) except -1
+
+    # For the scheduler: every outcome, and the probes, each taken before the next is asked for.
+    cdef int see(self, Trial trial) except -1
+    cdef Trial next_probe(self)
+    cdef int take(self, Trial probe) except -1
+
+    cdef int open(self) except -1
+    cdef bint is_complete(self) noexcept
+
+    cdef inline bint bind(self) noexcept:
+        """Whether any point is known not to be allowed."""
+        return self.rows is not None and self.rows.count > 0

@@ -1,36 +1,82 @@
-"""What is known of which points are allowed."""
+"""What is known of which points are allowed: the subsets' sizes, and the cheap constraints.
+
+It only steers. The engine still screens every string, so a wrong rule costs time, never truth.
+"""
 
 cimport cython
 
-from bism._ext.core.bits cimport flip_bit, get_bit
 from bism._ext.core.variables cimport Subset
+from bism._ext.hybrid.forms cimport UNKNOWN
+from bism._ext.hybrid.rows cimport BUILT_IN
+
+cdef enum:
+    MOST_SURVEYED = 20000  # variables; a sweep takes time in proportion to their square
+    STEPS_TO_MEND = 12
+    STEPS_TO_DRAW = 20  # for each variable
 
 
 @cython.final
 cdef class Rules:
-    def __init__(self, Variables variables):
-        self.variables = variables
+    def __init__(self, Variables variables, Random random):
+        self.variables, self.random = variables, random
+        if variables.n_subsets:
+            self.open()
 
-    cdef bint allows(self, const word* string) noexcept:
-        cdef Py_ssize_t k
+    cdef int open(self) except -1:
+        cdef Py_ssize_t i, k
         cdef Subset subset
+        self.rows = Rows(self.variables)
+        self.mender = Mender(self.rows, self.random)
         for k in range(self.variables.n_subsets):
             subset = self.variables.subset(k)
-            if not subset.least <= self.variables.chosen(string, subset) <= subset.most:
-                return False
-        return True
+            if subset.least or subset.most < subset.stop - subset.start:
+                for i in range(subset.start, subset.stop):
+                    self.rows.put(self.rows.slots.of(i, 1), 1)
+                self.rows.close(subset.least, subset.most, BUILT_IN)
+        return 0
+
+    cdef bint allows(self, const word* string) noexcept:
+        if not self.bind():
+            return True
+        self.rows.go_to(string)
+        return not self.rows.broken.size
 
     cdef bint mend(self, word* string, const word* base, Random random) except -1:
-        cdef Py_ssize_t k, bit, size, length, tries
-        cdef Subset subset
-        for k in range(self.variables.n_subsets):
-            subset, tries = self.variables.subset(k), 0
-            size, length = self.variables.chosen(string, subset), subset.stop - subset.start
-            while not subset.least <= size <= subset.most:
-                bit, tries = self.variables.offset(subset.start) + random.below(length), tries + 1
-                if get_bit(string, bit) == (size > subset.most) and (
-                    base == NULL or tries > 8 * length or get_bit(base, bit) == get_bit(string, bit)
-                ):
-                    size += -1 if size > subset.most else 1
-                    flip_bit(string, bit)
+        return self.mend_by(string, base, None)
+
+    cdef bint mend_by(self, word* string, const word* base, Vector appeal) except -1:
+        return not self.bind() or self.mender.mend(string, base, STEPS_TO_MEND, appeal)
+
+    cdef bint draw(self, word* string) except -1:
+        self.variables.draw(string, self.random)
+        return not self.bind() or self.mender.mend(
+            string, NULL, STEPS_TO_DRAW * self.variables.count, None
+        )
+
+    cdef int see(self, Trial trial) except -1:
+        if not trial.n_cheap or trial.repeated or self.variables.count > MOST_SURVEYED:
+            return 0
+        cdef bint rejected = not trial.n_objectives and not trial.failed()
+        if self.survey is None:
+            if not rejected:
+                return 0
+            if self.rows is None:
+                self.open()
+            self.survey = Survey(self.mender, self.random)
+        return self.survey.see(trial, rejected)
+
+    cdef Trial next_probe(self):
+        return None if self.survey is None else self.survey.next_probe()
+
+    cdef int take(self, Trial probe) except -1:
+        return self.survey.take(probe)
+
+    cdef bint is_complete(self) noexcept:
+        """Whether the rows hold every constraint that has been seen to fail."""
+        cdef Py_ssize_t k
+        if self.survey is None or not self.survey.settled or self.survey.incomplete:
+            return False
+        for k in range(self.survey.forms.forms.size):
+            if self.survey.forms.forms.ints[k] == UNKNOWN and self.survey.forms.ever_broken.ints[k]:
+                return False
         return True

@@ -78,6 +78,9 @@ cdef class Scheduler(Search):
             report(*self.commons.unreported[0])
             self.builds.append(ModelBuild(*self.commons.unreported[0]))
             del self.commons.unreported[0]
+        cdef Trial probe = self.commons.rules.next_probe()
+        if probe is not None:
+            return [probe]
         for part in self.parts:
             self.busy = part.think()
             if self.busy:
@@ -154,6 +157,8 @@ cdef class Scheduler(Search):
         return trial
 
     cdef int absorb(self, Trial trial) except -1:
+        if trial.probing:
+            return self.commons.rules.take(trial)
         cdef Job job = <Job>self.lanes[trial.lane]
         self.lanes[trial.lane] = None
         self.free_lanes.push(trial.lane)

@@ -26,7 +26,7 @@ cdef class Survey:
     cdef bint incomplete  # the rows have allowed a rejected string, and nothing came of that
     cdef set swept  # the samples' fingerprints
 
-    cdef int doubt(self, Trial trial) except -1
+    cdef int see(self, Trial trial, bint rejected) except -1
     cdef Trial next_probe(self)
     cdef int take(self, Trial probe) except -1
     cdef int plan(self) except -1

@@ -53,8 +53,12 @@ cdef class Survey:
         self.n_first_samples = len(self.waiting)
         self.waiting.reverse()
 
-    cdef int doubt(self, Trial trial) except -1:
-        """Hears of a string that the rows misjudged. While those teach nothing, it takes fewer."""
+    cdef int see(self, Trial trial, bint rejected) except -1:
+        """Notes a string that the rows misjudged. While those teach nothing, it notes fewer."""
+        self.allowance += PROBES_PER_REJECTION * rejected
+        self.mender.rows.go_to(trial.bits)
+        if rejected == (self.mender.rows.broken.size > 0):
+            return 0
         self.passed_over += 1
         if self.suspect is None and self.passed_over > self.needless * self.needless:
             self.suspect, self.passed_over = trial, 0
@@ -225,7 +229,7 @@ cdef class Survey:
         for _check in range(CHECKS if self.n_sweeps < MOST_SWEEPS else 0):
             trial = new_trial(NULL, variables.n_bits)
             scatter(variables, trial.bits, self.random)
-            if self.mender.mend(trial.bits, NULL, variables.count):
+            if self.mender.mend(trial.bits, NULL, variables.count, None):
                 self.waiting.append(trial.blank())
                 variable = self.random.below(variables.count)
                 variables.put(trial.bits, variable, variables.other(
