@@ -231,7 +231,7 @@ cdef class CoreSearch:
             change = self.core.ints[place]
             if self.is_made(change) != (place < CORE_SIZE and get_bit(state.undone, place)):
                 self.variables.put(
-                    trial.bits, program.variables.ints[change], program.levels.ints[change]
+                    trial.bits, program.variables.ints[change], program.values.words[change]
                 )
         trial.set_outputs(outputs_of(state) + first, 0, count, count)
         self.front.offer(trial)

@@ -1,5 +1,6 @@
 cimport cython
 
+from bism._ext.core.bits cimport word
 from bism._ext.core.vector cimport Vector
 
 
@@ -9,13 +10,13 @@ cdef class Program:
     # the objectives.
     cdef Py_ssize_t n_limits, n_objectives, width, work
     cdef Vector origin, spans
-    cdef Vector variables, levels, effects  # by change; effects is [change][output]
+    cdef Vector variables, values, effects  # by change; effects is [change][output]
 
     # What `relax` finds: each change's share from 0 to 1, and what a unit of each slack is worth.
     cdef Vector shares, prices
     cdef Vector table, costs, basis, scales, heap
 
-    cdef double* add_change(self, int variable, int level) except NULL
+    cdef double* add_change(self, int variable, word value) except NULL
     cdef bint relax(self, const double* weights) except -1
     cdef int lay_out(self, const double* weights) except -1
     cdef Py_ssize_t entering(self, Py_ssize_t row, double excess) except -2

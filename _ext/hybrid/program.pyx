@@ -26,13 +26,14 @@ cdef class Program:
         self.origin, self.spans = real_vector(self.width), real_vector()
         while self.spans.size < n_limits:
             self.spans.push_real(INFINITY)
-        self.variables, self.levels, self.effects = int_vector(), int_vector(), real_vector()
+        self.variables, self.values, self.effects = int_vector(), word_vector(), real_vector()
         self.prices, self.scales = real_vector(n_limits), real_vector(n_limits)
 
-    cdef double* add_change(self, int variable, int level) except NULL:
+    cdef double* add_change(self, int variable, word value) except NULL:
         """Returns its effects, all zero, to be filled in."""
         self.variables.push(variable)
-        self.levels.push(level)
+        self.values.resize(self.variables.size)
+        self.values.words[self.values.size - 1] = value
         self.effects.resize(self.effects.size + self.width)
         return self.effect(self.variables.size - 1)
 

@@ -42,6 +42,7 @@ cdef class Solver(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
         self.role, self.predictions, self.version = PREDICTS, [], -1
+        self.planner = Planner(commons)
 
     cdef double claim(self) noexcept:
         return URGENT if self.predictions else 0
@@ -55,6 +56,9 @@ cdef class Solver(Part):
         return job
 
     cdef int observe(self, Trial trial, Part finder, bint record) except -1:
+        self.planner.see(trial)
+        if record and self.annealer is not None and self.planner.n_searches:
+            self.annealer.front.offer(trial)
         if not self.commons.findings.trusted:
             if finder is not None and finder.role == FITS:
                 self.allowance += min(WORK_PER_PROBE, WORK_PER_CHANGE * self.commons.n_changes)
@@ -68,7 +72,11 @@ cdef class Solver(Part):
         """Searches the model for a while, if it may. Returns whether it did."""
         cdef Trial trial
         cdef Py_ssize_t sweeps, before
-        if self.work >= self.allowance or self.predictions or self.n_out:
+        if self.predictions or self.n_out:
+            return False
+        if self.planner.think(self.predictions):
+            return True
+        if self.work >= self.allowance or self.planner.proved:
             return False
         if not self.commons.findings.trusted or self.commons.findings.abandoned:
             return False
