@@ -125,7 +125,9 @@ def evaluations_to_solve(profits: Any, weights: Any, share: float, seed: int) ->
     settings = {"seed": seed, "target": best, "patience": 300 * n}
     results = (
         bism.maximize(profits.dot, n, constraints=lambda x: capacity - weights @ x, **settings),
-        bism.maximize(lambda x: bism.Constrained(profits @ x, capacity - weights @ x), n, **settings),
+        bism.maximize(
+            lambda x: bism.Constrained(profits @ x, capacity - weights @ x), n, **settings
+        ),
     )
     return [found.evaluations if found.stop_reason == "target" else np.inf for found in results]
 

@@ -78,7 +78,7 @@ cdef class Scheduler(Search):
             report(*self.commons.unreported[0])
             self.builds.append(ModelBuild(*self.commons.unreported[0]))
             del self.commons.unreported[0]
-        cdef Trial probe = self.commons.rules.next_probe()
+        cdef Trial probe = self.commons.rules.next_probe() if self.has_constraints else None
         if probe is not None:
             return [probe]
         for part in self.parts:
