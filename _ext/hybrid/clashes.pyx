@@ -109,7 +109,7 @@ cdef class Clashes:
         return 0
 
     cdef bint each_needs_one(self, Py_ssize_t constraint, list cliques) except -1:
-        """Whether the base's faults are its empty cliques, so that each item ends those it is in."""
+        """Whether the base's faults are its empty cliques, so that an item ends those it is in."""
         cdef Vector clique, memberships = int_vector(self.items.size)
         cdef double eased, faults = -self.base.margins.reals[constraint]
         cdef Py_ssize_t i

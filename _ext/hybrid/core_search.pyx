@@ -8,7 +8,7 @@ another is as good in every output, or when its bound cannot beat the best strin
 cimport cython
 from libc.math cimport INFINITY, fabs, floor
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memmove
 
 from bism._ext.core.bits cimport get_bit, set_bit
 from bism._ext.core.heap cimport Entry, pop, push
@@ -196,20 +196,18 @@ cdef class CoreSearch:
         cdef Py_ssize_t i, kept = 0, stride = self.stride, count = self.states.size // stride
         cdef Py_ssize_t ties = self.beam
         cdef double bound, least
+        cdef double* states = self.states.reals
         self.bounds.resize(count)
         for i in range(count):
-            self.bounds.reals[i] = (<State*>(self.states.reals + i * stride)).bound
+            self.bounds.reals[i] = (<State*>(states + i * stride)).bound
         least = ranked(self.bounds.reals, count, self.beam - 1)
         for i in range(self.beam):
             ties -= self.bounds.reals[i] > least
         for i in range(count):
-            bound = (<State*>(self.states.reals + i * stride)).bound
+            bound = (<State*>(states + i * stride)).bound
             if bound > least or (bound == least and ties):
                 ties -= bound == least
-                if kept < i:
-                    memcpy(
-                        self.states.reals + kept * stride, self.states.reals + i * stride, 8 * stride
-                    )
+                memmove(states + kept * stride, states + i * stride, 8 * stride)
                 kept += 1
         self.states.size, self.exact = kept * stride, False
         if self.program.n_objectives > 1:

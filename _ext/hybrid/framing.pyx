@@ -48,7 +48,8 @@ cdef class Framing:
         cdef Changes changes = model.changes
         cdef Variables variables = changes.variables
         cdef Vector order = counting(variables.count), barred = int_vector(variables.count), near
-        cdef Vector marks = word_vector(words_for(changes.count)), usable = int_vector(changes.count)
+        cdef Vector marks = word_vector(words_for(changes.count))
+        cdef Vector usable = int_vector(changes.count)
         cdef Py_ssize_t i, j, variable, held, change
         cdef double* effects
         if not changes.read(self.base.bits, marks.words):

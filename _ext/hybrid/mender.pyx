@@ -79,13 +79,13 @@ cdef class Mender:
 
     cdef int ease(self, Py_ssize_t index) except -1:
         cdef Row* row = self.rows.row(index)
-        cdef Py_ssize_t i, size = row.stop - row.first, limit = self.work + ENOUGH_WEIGHED
+        cdef Py_ssize_t _cell, size = row.stop - row.first, limit = self.work + ENOUGH_WEIGHED
         cdef Py_ssize_t place = self.random.below(size), stride = 1
         cdef Option best = Option(-1, 0, NONE, 0, 0, 0)
         self.wandering = not self.random.below(WANDER_ODDS)
         if size > ENOUGH_WEIGHED:  # a prime, so that a sample is spread and a scan is whole
             stride = 1 if size % 1000003 == 0 else 1000003 % size
-        for i in range(size):
+        for _cell in range(size):
             if self.work >= limit and best.standing == GAINS:
                 break
             self.weigh_cell(row, self.rows.cell(row.first + place), &best)

@@ -37,11 +37,11 @@ cdef class Rows:
     """It keeps each row's sum at one string, so that looking at a string nearby costs little."""
 
     def __init__(self, Variables variables):
-        cdef Py_ssize_t slot
+        cdef Py_ssize_t _slot
         self.variables, self.slots = variables, Slots(variables)
         self.table, self.cells, self.heads = word_vector(), word_vector(), int_vector()
         self.point, self.broken = word_vector(variables.n_words), int_vector()
-        for slot in range(self.slots.count):
+        for _slot in range(self.slots.count):
             self.heads.push(-1)
 
     cdef int put(self, Py_ssize_t slot, double coefficient) except -1:
@@ -85,10 +85,11 @@ cdef class Rows:
         return 0
 
     cdef int go_to(self, const word* string) except -1:
-        cdef Py_ssize_t w, variable
+        cdef Py_ssize_t w, bit, variable
         for w in range(self.point.size):
             while string[w] != self.point.words[w]:
-                variable = self.variables.owner(64 * w + lowest_one(string[w] ^ self.point.words[w]))
+                bit = 64 * w + lowest_one(string[w] ^ self.point.words[w])
+                variable = self.variables.owner(bit)
                 self.change(variable, self.variables.get(string, variable))
         return 0
 

@@ -178,6 +178,7 @@ cdef class Survey:
     cdef int deepen(self, Py_ssize_t constraint) except -1:
         """Samples the string with each variable's most harmful change, as a better base."""
         cdef Slots slots = self.sweep.slots
+        cdef Variables variables = slots.variables
         cdef Vector moved = self.sweep.moved[constraint], margins = self.sweep.margins[constraint]
         cdef Trial base = self.sweep.base, deep = base.blank()
         cdef Py_ssize_t i, variable, previous = -1
@@ -188,14 +189,12 @@ cdef class Survey:
             if variable != previous:
                 previous, lowest = variable, base.margins.reals[constraint]
             if slots.is_wide(variable):
-                if (margins.reals[i] < lowest) == (
-                    self.sweep.probed_value(moved.ints[i]) > slots.variables.get(base.bits, variable)
-                ):
-                    value = slots.variables.size(variable) - 1
+                rose = self.sweep.probed_value(moved.ints[i]) > variables.get(base.bits, variable)
+                value = variables.size(variable) - 1 if rose == (margins.reals[i] < lowest) else 0
             elif margins.reals[i] >= lowest:
                 continue
             lowest = margins.reals[i]
-            slots.variables.put(deep.bits, variable, value)
+            variables.put(deep.bits, variable, value)
         self.waiting.append(deep)
         return 0
 

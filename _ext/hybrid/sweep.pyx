@@ -75,7 +75,8 @@ cdef class Sweep:
         cdef Subset sizes = self.slots.variables.subset(subset)
         return sizes.least <= self.sizes.ints[subset] + 2 * added - 1 <= sizes.most
 
-    cdef int slopes(self, Py_ssize_t constraint, bint rooted, Vector slots, Vector slopes) except -1:
+    cdef int slopes(self, Py_ssize_t constraint, bint rooted, Vector slots,
+                    Vector slopes) except -1:
         """Fills in the slots that move the constraint's `straightened` margin, and by how much."""
         cdef Vector moved = self.moved[constraint], margins = self.margins[constraint]
         cdef double change, start = straightened(self.base.margins.reals[constraint], rooted)
