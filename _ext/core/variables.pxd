@@ -24,6 +24,8 @@ cdef class Variables:
 
     cdef void put(self, word* string, Py_ssize_t i, word value) noexcept
     cdef word other(self, Py_ssize_t i, word value, Random random) noexcept
+    cdef void vary(self, word* string, Py_ssize_t i, Random random) noexcept
+    cdef int differing(self, const word* a, const word* b, Vector found) except -1
     cdef void draw(self, word* string, Random random) noexcept
     cdef void canonical(self, word* string) noexcept
     cdef void nth(self, word index, word* string) noexcept

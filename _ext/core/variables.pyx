@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, ldexp
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from bism._ext.core.bits cimport flip_bit, mix, words_for
+from bism._ext.core.bits cimport flip_bit, lowest_one, mix, words_for
 from bism._ext.core.vector cimport int_vector, word_vector
 
 import numpy as np
@@ -134,6 +134,23 @@ cdef class Variables:
             return value - min(step, value)
         return min(value + step, last)
 
+    cdef void vary(self, word* string, Py_ssize_t i, Random random) noexcept:
+        self.put(string, i, self.other(i, self.get(string, i), random))
+
+    cdef int differing(self, const word* a, const word* b, Vector found) except -1:
+        """Fills `found` with the variables in which two strings differ, in order."""
+        cdef Py_ssize_t w, i
+        cdef word rest
+        found.size = 0
+        for w in range(self.n_words):
+            rest = a[w] ^ b[w]
+            while rest:
+                i = self.owner(64 * w + lowest_one(rest))
+                rest &= rest - 1
+                if not found.size or found.ints[found.size - 1] != i:
+                    found.push(i)
+        return 0
+
     cdef void draw(self, word* string, Random random) noexcept:
         """Uniform, but a subset has the allowed size that is nearest to that of a uniform mask."""
         cdef Py_ssize_t i
@@ -199,7 +216,9 @@ cdef class Variables:
                     self.put(string, subset.start + i, 1)
 
     cdef word level_value(self, Py_ssize_t i, Py_ssize_t level) noexcept:
-        cdef word last = self.size(i) - 1, steps = max(1, self.n_levels(i) - 1)
+        if <word>self.n_levels(i) == self.size(i):
+            return level
+        cdef word last = self.size(i) - 1, steps = self.n_levels(i) - 1
         return last // steps * level + (last % steps * level + steps // 2) // steps
 
     cdef Py_ssize_t nearest_level(self, Py_ssize_t i, word value) noexcept:

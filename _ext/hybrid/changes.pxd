@@ -25,6 +25,22 @@ cdef class Changes:
         """The variable's changes go from here up to `first(variable + 1)`."""
         return variable if self.variables.binary else self.firsts.ints[variable]
 
+    cdef inline Py_ssize_t level(self, const word* string, Py_ssize_t variable) noexcept:
+        cdef word value = self.variables.get(string, variable)
+        return value if self.variables.binary else self.variables.nearest_level(variable, value)
+
+    cdef inline Py_ssize_t other_level(self, const word* string, Py_ssize_t change) noexcept:
+        """The same numbers serve any string: the change to its own level leads to the last."""
+        cdef Py_ssize_t variable = self.variable(change), level = change - self.first(variable)
+        if level != self.level(string, variable):
+            return level
+        return self.first(variable + 1) - self.first(variable)
+
+    cdef inline void vary(self, word* string, Py_ssize_t change) noexcept:
+        """Moves any string to that `other_level`."""
+        cdef Py_ssize_t variable = self.variable(change), level = self.other_level(string, change)
+        self.variables.put(string, variable, self.variables.level_value(variable, level))
+
     cdef inline Py_ssize_t variable(self, Py_ssize_t change) noexcept:
         return change if self.variables.binary else self.owners.ints[change]
 

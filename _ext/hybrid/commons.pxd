@@ -5,6 +5,7 @@ from bism._ext.core.variables cimport Variables
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.front cimport Front
 from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.changes cimport Changes
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.rules cimport Rules
@@ -16,6 +17,7 @@ from bism._ext.workspace cimport Workspace
 cdef class Commons:
     cdef Random random
     cdef Variables variables
+    cdef Changes changes
     cdef Py_ssize_t n_bits, n_words
     cdef Py_ssize_t n_changes  # of one variable to another level, from any point
     cdef Py_ssize_t n_objectives  # 0 until a string has values

@@ -6,7 +6,6 @@ from libc.math cimport INFINITY, isfinite
 from bism._ext.core.arithmetic cimport log
 from bism._ext.core.vector cimport real_vector
 from bism._ext.engine.trial cimport new_trial
-from bism._ext.hybrid.changes cimport Changes
 
 from time import perf_counter
 
@@ -26,7 +25,8 @@ cdef class Commons:
     def __init__(self, Variables variables, Random random, bint noisy, bint costly):
         self.variables, self.n_bits, self.n_words = variables, variables.n_bits, variables.n_words
         self.random, self.noisy, self.costly, self.unreported = random, noisy, costly, []
-        self.n_changes = Changes(variables, new_trial(NULL, self.n_bits)).count
+        self.changes = Changes(variables, new_trial(NULL, self.n_bits))
+        self.n_changes = self.changes.count
         self.scale = max(self.n_changes, LEAST_SCALE)
         self.findings, self.rules = Findings(), Rules(variables, random)
         self.front, self.slopes, self.seeds = Front(MOST_POINTS), Slopes(self.n_bits), []

@@ -3,6 +3,7 @@ cimport cython
 from bism._ext.core.random cimport Random
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.signs cimport Signs
 
@@ -11,6 +12,7 @@ from bism._ext.hybrid.signs cimport Signs
 cdef class Descent:
     cdef Goal goal
     cdef Signs signs
+    cdef Commons commons
     cdef Random random
     cdef Trial current
     cdef Vector order

@@ -1,23 +1,23 @@
-"""A climb to a local optimum that evaluates only the flips whose signs it does not know."""
+"""A climb to a local optimum that evaluates only the changes whose signs it does not know."""
 
 cimport cython
 
-from bism._ext.core.bits cimport flip_bit
 from bism._ext.core.vector cimport counting
 from bism._ext.hybrid.signs cimport UNKNOWN
 
 cdef double AUDITS_PER_ERROR = 8, FEWEST_AUDITS = 0.02  # how often a known sign is tested anyway
-cdef double RAW_STARTS = 0.25
+cdef double RAW_STARTS = 0.25  # the share of climbs that begin without the signs' help
 
 
 @cython.final
 cdef class Descent:
     """`signs` may be None, which makes it a plain climb."""
 
-    def __init__(self, Goal goal, Signs signs, Random random, Py_ssize_t n_bits, Py_ssize_t passes):
-        self.goal, self.signs, self.random = goal, signs, random
-        self.order, self.turns_left, self.last_turn = counting(n_bits), n_bits, passes * n_bits
-        random.shuffle(self.order.ints, n_bits)
+    def __init__(self, Goal goal, Signs signs, Commons commons, Py_ssize_t passes):
+        self.goal, self.signs, self.commons, self.random = goal, signs, commons, commons.random
+        self.order = counting(commons.n_changes)
+        self.turns_left, self.last_turn = self.order.size, passes * self.order.size
+        self.random.shuffle(self.order.ints, self.order.size)
 
     cdef Trial first(self, Trial trial):
         # Wrong signs can keep every string away from the patterns that would expose them.
@@ -49,6 +49,7 @@ cdef class Descent:
                 ):
                     continue
             trial = self.current.blank()
-            flip_bit(trial.bits, self.tried)
+            self.commons.changes.vary(trial.bits, self.tried)
+            self.commons.rules.mend(trial.bits, self.current.bits, self.random)
             return trial
         return None

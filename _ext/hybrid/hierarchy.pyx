@@ -1,52 +1,66 @@
-"""BISM's idea, applied level upon level: bits that always move together become one variable.
+"""BISM's idea, applied level upon level: variables that always move together become one.
 
-Random strings are climbed. Variables whose columns are then equal or complementary, where
-simultaneity is at its maximum, are grouped. The next level draws each group's two patterns with
-equal odds, however rare one was: that is what defeats hierarchical traps.
+Random strings are climbed. Variables whose values then determine each other, where simultaneity
+is at its maximum, are grouped. The next level draws each group's patterns with equal odds,
+however rare one was: that is what defeats hierarchical traps.
 """
 
 cimport cython
 
 from bism._ext.core.arithmetic cimport pow
-from bism._ext.core.bits cimport count_ones, flip_bit, get_bit, word
-from bism._ext.core.vector cimport Vector, counting, int_vector
+from bism._ext.core.bits cimport mix
+from bism._ext.core.vector cimport int_vector, word_vector
+from bism._ext.engine.trial cimport new_trial
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.part cimport LEADING, Job
 
 cdef enum:
     FEWEST_CLIMBS = 8
-    MOST_CLIMBS = 64  # a column is one word
+    MOST_CLIMBS = 64
     FIRST_TURN = 8  # passes' worth of strings, which a small budget spends better on the walk
 
-cdef double SHRINKAGE = 0.6  # a level counts if it leaves at most this share of its variables
+cdef double SHRINKAGE = 0.6  # a level counts if it leaves at most this share of its groups
 cdef double RISK = 0.01  # chance groupings allowed at the bottom; cheaper levels allow fewer
-cdef double MOST_AGREEMENT = 0.85  # bits that never vary would make it 1
+cdef double MOST_AGREEMENT = 0.85  # variables that never vary would make it 1
+cdef double WORTH_NARROWING = 0.9  # the most of the groups that may stay in doubt
+
+
+@cython.final
+cdef class Group:
+    cdef void write(self, Py_ssize_t pattern, word* string, Variables variables) noexcept:
+        cdef word* values = self.patterns.words + pattern * self.members.size
+        cdef Py_ssize_t i
+        for i in range(self.members.size):
+            variables.put(string, self.members.ints[i], values[i])
 
 
 @cython.final
 cdef class Climb(Job):
-    """One pass over the variables in random order, keeping each flip that improves."""
+    """One pass over the groups' other patterns in random order, keeping each that improves."""
 
     cdef Trial current
-    cdef list variables
-    cdef Vector untried
+    cdef list groups
+    cdef Vector untried_groups, untried_patterns
     cdef Py_ssize_t stage
 
     cdef Trial step(self, Trial outcome):
         cdef Hierarchy hierarchy = <Hierarchy>self.part
+        cdef Commons commons = hierarchy.commons
         if outcome is None:
             return self.current
         if self.stage != hierarchy.stage:
             return None
         if hierarchy.goal.compare(outcome, self.current) > 0:
             self.current = outcome
-        if not self.untried.size:
+        if not self.untried_groups.size:
             hierarchy.add(self.current)
             return None
         cdef Trial trial = self.current.blank()
-        cdef Py_ssize_t chosen = hierarchy.commons.random.below(self.untried.size)
-        flip_all(trial, self.variables[self.untried.pop_at(chosen)])
+        cdef Py_ssize_t chosen = commons.random.below(self.untried_groups.size)
+        cdef Group group = <Group>self.groups[self.untried_groups.pop_at(chosen)]
+        group.write(self.untried_patterns.pop_at(chosen), trial.bits, commons.variables)
+        commons.rules.mend(trial.bits, self.current.bits, commons.random)
         return trial
 
 
@@ -60,7 +74,7 @@ cdef class Hierarchy(Part):
         cdef Findings findings = self.commons.findings
         if self.commons.noisy or not findings.opened:
             return 0
-        if self.variables is not None or findings.variables_group:
+        if self.groups is not None or findings.variables_group:
             return LEADING / ((1.0 + findings.rounds) * (1.0 + findings.rounds))
         if findings.rounds or findings.model_leads:
             return 0
@@ -69,104 +83,128 @@ cdef class Hierarchy(Part):
     cdef Job start(self):
         cdef Commons commons = self.commons
         cdef Climb climb = Climb()
-        cdef Vector positions
-        if self.variables is None:
+        cdef Py_ssize_t i, drawn, pattern
+        cdef Group group
+        if self.groups is None:
             self.goal, self.height = commons.draw_goal(), 0
-            self.begin([single(bit) for bit in range(commons.n_bits)], commons.random_trial())
-        climb.stage, climb.variables = self.stage, self.doubtful
-        climb.untried, climb.current = counting(len(self.doubtful)), self.pattern.blank()
-        for positions in self.settled + self.doubtful:
-            if commons.random.below(2):
-                flip_all(climb.current, positions)
+            self.begin([self.single(i) for i in range(commons.variables.count)])
+        climb.stage, climb.groups = self.stage, self.doubtful
+        climb.untried_groups, climb.untried_patterns = int_vector(), int_vector()
+        climb.current = new_trial(NULL, commons.n_bits)
+        for i, group in enumerate(self.doubtful + self.settled):
+            drawn = commons.random.below(group.n_patterns)
+            group.write(drawn, climb.current.bits, commons.variables)
+            for pattern in range(group.n_patterns if i < len(self.doubtful) else 0):
+                if pattern != drawn:
+                    climb.untried_groups.push(i)
+                    climb.untried_patterns.push(pattern)
+        commons.rules.mend(climb.current.bits, NULL, commons.random)
         return climb
 
-    cdef int begin(self, list variables, Trial pattern) except -1:
+    cdef int begin(self, list groups) except -1:
         """Starts a level. None ends the round."""
-        self.variables = self.doubtful = variables
-        self.pattern, self.settled, self.climbed = pattern, [], []
+        self.groups = self.doubtful = groups
+        self.settled, self.climbed = [], []
         self.stage += 1
         self.height += 1
-        self.commons.findings.rounds += variables is None
+        self.commons.findings.rounds += groups is None
         return 0
 
     cdef int add(self, Trial trial) except -1:
         cdef Commons commons = self.commons
         cdef Py_ssize_t i
-        cdef Vector positions
+        cdef Group group
         if not self.settled:
             commons.add_seed(trial)
         self.climbed.append(trial)
         if len(self.climbed) < FEWEST_CLIMBS:
             return 0
-        cdef list groups = self.regroup()
-        cdef bint shrank = 1 < len(groups) <= SHRINKAGE * len(self.variables)
-        cdef double by_chance = len(groups) ** 2 * pow(self.agreement, len(self.climbed))
-        cdef double allowed = RISK * len(self.variables) / commons.n_bits
+        cdef list bundles = self.regroup()
+        cdef bint shrank = 1 < len(bundles) <= SHRINKAGE * len(self.groups)
+        cdef double by_chance = len(bundles) ** 2 * pow(self.agreement, len(self.climbed))
+        cdef double allowed = RISK * len(self.groups) / commons.variables.count
         if shrank and by_chance > allowed and len(self.climbed) < MOST_CLIMBS:
-            self.narrow(groups)
+            self.narrow(bundles)
             if self.doubtful:
                 return 0
-        groups = [joined(group) for group in groups]
+        cdef list groups = [self.joined(bundle) for bundle in bundles] if shrank else None
         if self.height == 1:
             commons.findings.variables_group = shrank
             if shrank:
                 commons.findings.blocks = [
-                    sorted([positions.ints[i] for i in range(positions.size)])
-                    for positions in groups
+                    sorted([group.members.ints[i] for i in range(group.members.size)])
+                    for group in groups
                 ]
-        return self.begin(groups if shrank else None, trial)
+        return self.begin(groups)
 
     cdef list regroup(self):
-        """The variables, in lists that have moved together in every climb so far."""
-        cdef Py_ssize_t i, ones, n = len(self.climbed)
+        """The groups, in bundles that have moved together in every climb so far."""
+        cdef Variables variables = self.commons.variables
+        cdef Py_ssize_t i, first, n = len(self.climbed), agreeing = 0
+        cdef word values[MOST_CLIMBS]
+        cdef word column  # a hash of which climbs gave the group the same pattern
         cdef dict by_column = {}
-        cdef double disagreement = 0
-        cdef Vector variable
-        cdef word column
-        for variable in self.variables:
+        cdef Group group
+        for group in self.groups:
             column = 0
             for i in range(n):
-                column |= <word>get_bit((<Trial>self.climbed[i]).bits, variable.ints[0]) << i
-            if column & 1:
-                column ^= ~(<word>0) >> (64 - n)
-            by_column.setdefault(column, []).append(variable)
-            ones = count_ones(column)
-            disagreement += 2.0 * ones * (n - ones) / (n * (n - 1))
+                values[i] = variables.get((<Trial>self.climbed[i]).bits, group.members.ints[0])
+                first = 0
+                while values[first] != values[i]:
+                    first += 1
+                column = mix(column + first + 1)
+                for first in range(i if n == FEWEST_CLIMBS else 0):
+                    agreeing += values[first] == values[i]
+            by_column.setdefault(column, []).append(group)
         if n == FEWEST_CLIMBS:
-            self.agreement = min(MOST_AGREEMENT, 1 - disagreement / len(self.variables))
+            self.agreement = min(MOST_AGREEMENT, 2.0 * agreeing / (n * (n - 1) * len(self.groups)))
         return list(by_column.values())
 
-    cdef int narrow(self, list groups) except -1:
-        """Stops climbing the groups that are too small to be two groups that agree by chance."""
-        cdef Py_ssize_t smallest = min([len(group) for group in groups])
+    cdef int narrow(self, list bundles) except -1:
+        """Stops climbing the bundles that are too small to be two that agree by chance."""
+        cdef Py_ssize_t smallest = min([len(bundle) for bundle in bundles])
         cdef list doubtful = [
-            variable for group in groups if len(group) >= 2 * smallest for variable in group
+            group for bundle in bundles if len(bundle) >= 2 * smallest for group in bundle
         ]
         # That guess may be why an earlier round fell short.
-        if self.commons.findings.rounds % 2 or len(doubtful) > 0.9 * len(self.doubtful):
+        if self.commons.findings.rounds % 2 or len(doubtful) > WORTH_NARROWING * len(self.doubtful):
             return 0
         self.stage += not self.settled
-        self.doubtful, self.pattern = doubtful, self.climbed[0]
-        self.settled = [joined(group) for group in groups if len(group) < 2 * smallest]
+        self.doubtful = doubtful
+        self.settled = [self.joined(bundle) for bundle in bundles if len(bundle) < 2 * smallest]
         return 0
 
+    cdef Group single(self, Py_ssize_t variable):
+        cdef Group group = Group.__new__(Group)
+        cdef Py_ssize_t level
+        group.n_patterns = self.commons.variables.n_levels(variable)
+        group.members, group.patterns = int_vector(), word_vector(group.n_patterns)
+        group.members.push(variable)
+        for level in range(group.n_patterns):
+            group.patterns.words[level] = self.commons.variables.level_value(variable, level)
+        return group
 
-cdef Vector single(int position):
-    cdef Vector positions = int_vector()
-    positions.push(position)
-    return positions
-
-
-cdef Vector joined(list variables):
-    cdef Vector variable, positions = int_vector()
-    cdef Py_ssize_t i
-    for variable in variables:
-        for i in range(variable.size):
-            positions.push(variable.ints[i])
-    return positions
-
-
-cdef void flip_all(Trial trial, Vector positions) noexcept:
-    cdef Py_ssize_t i
-    for i in range(positions.size):
-        flip_bit(trial.bits, positions.ints[i])
+    cdef Group joined(self, list bundle):
+        """One group, with the patterns that the climbs ended in, and another if that is one."""
+        cdef Variables variables = self.commons.variables
+        cdef Group part, group = Group.__new__(Group)
+        cdef Py_ssize_t i, row = 0
+        cdef Trial trial
+        cdef dict examples = {}
+        group.members = int_vector()
+        for part in bundle:
+            for i in range(part.members.size):
+                group.members.push(part.members.ints[i])
+        for trial in self.climbed:
+            examples.setdefault(variables.get(trial.bits, group.members.ints[0]), trial)
+        if len(examples) == 1:
+            examples[None] = trial = trial.blank()
+            for i in range(group.members.size):
+                variables.vary(trial.bits, group.members.ints[i], self.commons.random)
+        group.n_patterns = len(examples)
+        group.patterns = word_vector(group.n_patterns * group.members.size)
+        for trial in examples.values():
+            for i in range(group.members.size):
+                group.patterns.words[row + i] = variables.get(trial.bits, group.members.ints[i])
+            row += group.members.size
+        return group

@@ -19,6 +19,11 @@ cdef enum:
     MOST_PASSES = 8
     NOISY_RAMP = 100  # passes' worth of strings over which its claim grows under noise
 
+cdef enum Phase:
+    CLIMBING
+    ARRIVING  # climbed, and not yet in the lowest level
+    MIXING
+
 cdef double GROWTH = 1.05  # of a level between two trees
 
 
@@ -38,6 +43,7 @@ cdef class Level:
 cdef class Mix(Job):
     """Climbs a string, then takes it up through the levels."""
 
+    cdef Phase phase
     cdef Goal goal
     cdef Signs signs
     cdef Descent climb
@@ -51,20 +57,20 @@ cdef class Mix(Job):
         cdef Pyramid pyramid = <Pyramid>self.part
         cdef Trial trial
         cdef int change
-        if self.climb is not None:
+        if self.phase == CLIMBING:
             if outcome is None:
                 return self.climb.first(pyramid.commons.random_trial())
             trial = self.climb.step(outcome)
             if trial is not None:
                 return trial
-            self.current, self.climb = self.climb.current, None
+            self.current, self.phase = self.climb.current, ARRIVING
         elif outcome is not None:
             change = self.goal.compare(outcome, self.current)
             if change >= 0:
                 self.current = outcome
                 self.improved |= change
         while True:
-            if self.level is not None:
+            if self.phase == MIXING:
                 trial = self.next_donation(pyramid.commons)
                 if trial is not None:
                     return trial
@@ -75,7 +81,7 @@ cdef class Mix(Job):
                 return None
             self.level = pyramid.levels[self.height]
             self.masks = self.level.current_masks(pyramid.commons)
-            self.offset, self.improved = 0, False
+            self.phase, self.offset, self.improved = MIXING, 0, False
 
     cdef Trial next_donation(self, Commons commons):
         """The string with the next cluster copied from a donor that differs there."""
@@ -108,6 +114,7 @@ cdef class Mix(Job):
             trial.bits[w] ^= (donor[w] ^ trial.bits[w]) & mask[w]
         if self.signs is not None:
             self.signs.mend(trial.bits, self.current.bits, commons.random)
+        commons.rules.mend(trial.bits, self.current.bits, commons.random)
         return trial
 
 
@@ -126,7 +133,7 @@ cdef class Pyramid(Part):
     cdef Signs signs_for(self, Trial trial):
         """The table of signs, if the problem that gave this trial can use one."""
         cdef Findings findings = self.commons.findings
-        if self.commons.noisy or not findings.signs_wanted:
+        if self.commons.noisy or not (findings.signs_wanted and self.commons.variables.plain):
             return None
         if findings.signs is None and trial.n_objectives == trial.n_outputs == 1:
             findings.signs = Signs(trial.n_bits)
@@ -142,10 +149,10 @@ cdef class Pyramid(Part):
         for seed in commons.seeds:
             self.add(seed, 0)
         if commons.seeds:
-            job.current = commons.seeds.pop()
+            job.current, job.phase = commons.seeds.pop(), ARRIVING
         else:
             passes = 1 if commons.noisy else MOST_PASSES
-            job.climb = Descent(job.goal, job.signs, commons.random, commons.n_bits, passes)
+            job.climb = Descent(job.goal, job.signs, commons, passes)
         return job
 
     cdef int add(self, Trial trial, Py_ssize_t height) except -1:

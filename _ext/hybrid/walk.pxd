@@ -2,48 +2,54 @@ cimport cython
 
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.bisection cimport Bisection
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.part cimport Job, Part
+from bism._ext.hybrid.plateau cimport Plateau
+from bism._ext.hybrid.prospects cimport Prospects
 
-
-cdef class Walk
+cdef enum Kind:
+    DRAW  # a random first point
+    MERGE  # the walk's `hope`
+    SINGLE  # one prospect
+    MUTATION  # a few changes
+    SHAKE  # many variables of the plateau
+    BLAME  # half of a shake that did harm
 
 
 @cython.final
 cdef class Move(Job):
+    cdef Kind kind
     cdef Trial base, trial
-    cdef Vector flips  # None for a merge, or for a random first string
-    cdef Vector suspects  # of a shake that did harm: one of these bits is not neutral
-    cdef bint in_pass, is_shake
-    cdef Py_ssize_t gains  # the walk's when this began, or -1 if some were still to be merged
+    cdef Py_ssize_t prospect
+    cdef Bisection suspects
+    cdef Py_ssize_t gains  # the walk's when this began
 
-    cdef Trial blame(self, Walk walk, bint harmed)
+    cdef Trial blame(self, Plateau plateau, bint harmed)
 
 
 @cython.final
 cdef class Walk(Part):
     cdef Goal goal
+    cdef Prospects prospects
+    cdef Plateau plateau
     cdef Trial current
     cdef Trial hope  # `current` with the moves that did well on slightly older strings
-    cdef bint merging
-    cdef Vector untried  # the rest of this pass
-    cdef Vector effects  # by bit, of its last flip
-    cdef Vector neutral, places  # the neutral bits, and by bit its place among them
-    cdef double shake_size
-    cdef double reach  # flips added to each mutation, once the nearest strings are all known
-    cdef bint climbing, full_pass, pass_paid
-    cdef Py_ssize_t passes_out, mutations
-    cdef Py_ssize_t gains, early_gains  # moves that improved: all, and within 1.5 n_bits strings
+    cdef Trial merging  # a copy of `hope` that is being evaluated
+    cdef Vector moved  # scratch: the variables in which two strings differ
+    cdef double reach  # changes added to each mutation, once the nearest strings are all known
+    cdef Py_ssize_t singles_out, mutations
+    cdef Py_ssize_t gains, early_gains  # moves that improved: all, and those of the first passes
     cdef bint peaked  # it has reached a local optimum, or slowed down far below its first pace
-    cdef double noise, signal  # summed changes of repeats and of flips, in a noisy run
+    cdef bint seeded  # the pyramid has this local optimum
 
     cdef int follow(self, Trial record) except -1
-    cdef int restart(self, Trial trial) except -1
     cdef int turn_to(self, Goal goal) except -1
-    cdef Py_ssize_t next_bit(self) except -2
-    cdef int note(self, Py_ssize_t bit, int effect) except -1
-    cdef Vector shake(self)
-    cdef Vector mutation(self, Trial base)
-    cdef Py_ssize_t cheap_bit(self, Trial base, int value) noexcept
+    cdef Trial first_point(self)
+    cdef int plan(self, Move move) except -1
+    cdef int mutate(self, Trial trial) except -1
+    cdef Py_ssize_t cheap_prospect(self, Trial base, int value) noexcept
+    cdef int make_room(self, Trial base, Trial trial) except -1
     cdef int judge_move(self, Move move, Trial outcome) except -1
     cdef int judge_merge(self, Trial outcome) except -1
+    cdef void time_the_climb(self) noexcept

@@ -1,27 +1,36 @@
-"""Improves the best string by small moves: all that a budget of a few times n_bits allows.
+"""Improves the best string by small moves: all that a budget of a few passes allows.
 
-It climbs by passes of single flips, then goes on with swaps and heavy-tailed mutations (Doerr
-and others' fast GA). All lanes work on one string. A move that did well on an older version of it
-goes into `hope`, and one evaluation tests all such moves together.
+It climbs by single changes, then goes on with swaps and heavy-tailed mutations (Doerr and others'
+fast GA). All lanes work on one string. A move that did well on an older version of it goes into
+`hope`, and one evaluation tests all such moves together.
 """
 
 cimport cython
 from libc.math cimport fabs, isfinite
 
 from bism._ext.core.bits cimport flip_bit, get_bit
+from bism._ext.core.variables cimport Variables
 from bism._ext.core.vector cimport int_vector
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport Findings
-from bism._ext.hybrid.hunt cimport flipped
 
 cdef enum:
-    UNTESTED, NEUTRAL, HARMFUL
-    FEWEST_TO_SHAKE = 4  # neutral bits
-    ENOUGH_FOR_RANGES = 24  # strings
+    FIRST_DRAWS = 8
+    FEWEST_TO_SHAKE = 4  # neutral variables
+    MOVES_PER_SHAKE = 3
+    MUTATIONS_PER_SWAP = 4
+    LONGEST_SEARCH = 256  # draws for a bit of a given value
+    ENOUGH_FOR_RANGES = 24  # strings, after which the objectives can be weighed
     ALONE = 256  # strings; no model repays its cost on a smaller budget
     NOISY_OPENING = 20  # passes' worth of strings in which it keeps its full claim under noise
+    # The climb has slowed down if its later gains are below a third of those in 1.5 passes.
+    SLOWDOWN = 3
+    FEWEST_EARLY_GAINS = 6
 
 cdef double LEAST_CLAIM = 0.02, NOISY_CLAIM = 0.2
+cdef double DRIFT = 0.1  # how much a neutral move ages what was measured, where a gain counts 1
+cdef double FURTHER = 0.03, NEARER = 0.02  # `reach` after a repeat, and after a new string
+cdef double NOISE_MEMORY = 10, SIGNAL_MEMORY = 100  # moves
 
 
 @cython.final
@@ -30,49 +39,49 @@ cdef class Move(Job):
         cdef Walk walk = <Walk>self.part
         if outcome is None:
             return self.trial
-        walk.passes_out -= self.in_pass
-        if self.flips is not None:
-            walk.judge_move(self, outcome)
-            if self.is_shake:
-                return self.blame(walk, walk.goal.compare(outcome, self.base) < 0)
-        elif self.base is not None:
-            walk.judge_merge(outcome)
-        else:
+        walk.singles_out -= self.kind == SINGLE
+        if self.kind == DRAW:
             walk.follow(outcome)
+        elif self.kind == MERGE:
+            walk.judge_merge(outcome)
+        elif self.base is not walk.merging:  # else the cache answered before the base's turn
+            walk.judge_move(self, outcome)
+            if self.kind == SHAKE or self.kind == BLAME:
+                return self.blame(walk.plateau, walk.goal.compare(outcome, self.base) < 0)
         return None
 
-    cdef Trial blame(self, Walk walk, bint harmed):
-        """Halves a shake that did harm until one bit is left."""
-        cdef Py_ssize_t i, kept = 0
-        if self.suspects is None:
-            walk.shake_size *= 0.8 if harmed else 1.25
-            walk.shake_size = max(2, min(walk.shake_size, walk.neutral.size / 2.0))
+    cdef Trial blame(self, Plateau plateau, bint harmed):
+        """Halves a shake that did harm until one variable is left."""
+        cdef Bisection suspects = self.suspects
+        cdef Variables variables = self.part.commons.variables
+        cdef Py_ssize_t i, variable
+        if self.kind == BLAME:
+            suspects.narrow(harmed)
+        else:
+            plateau.adapt(harmed)
+            self.kind = BLAME
             if not harmed:
                 return None
-        if harmed:
-            self.suspects = self.flips
-        else:
-            self.suspects.size -= self.flips.size
-        for i in range(self.suspects.size):
-            kept += walk.effects.ints[self.suspects.ints[i]] == NEUTRAL
-        if kept < self.suspects.size:  # another job has found one
+        if not plateau.holds_all(suspects.between(suspects.low, suspects.high)):
+            return None  # another job has found one
+        if suspects.ended():
+            plateau.note(suspects.culprit(), False)
             return None
-        if kept == 1:
-            walk.note(self.suspects.ints[0], HARMFUL)
-            return None
-        self.flips = int_vector()
-        for i in range(kept // 2, kept):
-            self.flips.push(self.suspects.ints[i])
-        return flipped(self.base, self.flips)
+        suspects.middle = (suspects.low + suspects.high) // 2
+        cdef Trial trial = self.base.blank()
+        for i in range(suspects.low, suspects.middle):
+            variable = suspects.pool.ints[i]
+            variables.put(trial.bits, variable, variables.get(self.trial.bits, variable))
+        return trial
 
 
 @cython.final
 cdef class Walk(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
-        self.goal = commons.first_objective
-        self.untried, self.effects = int_vector(), int_vector(commons.n_bits)
-        self.neutral, self.places = int_vector(), int_vector(commons.n_bits)
+        self.goal, self.moved = commons.first_objective, int_vector()
+        self.prospects = Prospects(commons.changes, commons.random)
+        self.plateau = Plateau(commons.variables.count)
         commons.findings.opened = False
 
     cdef double claim(self) noexcept:
@@ -84,195 +93,202 @@ cdef class Walk(Part):
 
     cdef bint think(self) except -1:
         cdef Findings findings = self.commons.findings
-        findings.opened = self.peaked and findings.proposed >= ALONE
-        findings.gains, findings.noise, findings.signal = self.gains, self.noise, self.signal
+        findings.opened |= self.peaked and findings.proposed >= ALONE
+        findings.gains = self.gains
         return False
 
     cdef int observe(self, Trial trial, Part finder, bint record) except -1:
         return self.follow(trial) if record and finder is not self else 0
 
     cdef int follow(self, Trial record) except -1:
-        if not record.failed() and (
-            self.current is None or self.goal.compare(record, self.current) > 0
-        ):
-            self.restart(record)
-        return 0
-
-    cdef int restart(self, Trial trial) except -1:
-        self.current, self.hope = trial, trial.blank()
-        self.effects.zero()
-        self.neutral.size = 0
-        self.climbing = self.pass_paid = True
+        if record.failed():
+            return 0
+        if self.current is not None:
+            if self.goal.compare(record, self.current) <= 0:
+                return 0
+            self.commons.variables.differing(record.bits, self.current.bits, self.moved)
+            self.prospects.moved(self.moved.size, True)
+        self.current, self.hope, self.seeded = record, record.blank(), False
         return 0
 
     cdef int turn_to(self, Goal goal) except -1:
-        self.goal, self.mutations = goal, 0
-        return self.restart(goal.best_of(self.commons.front.members))
+        self.goal, self.mutations, self.current = goal, 0, None
+        self.prospects.forget()
+        self.plateau = Plateau(self.commons.variables.count)
+        return self.follow(goal.best_of(self.commons.front.members))
 
     cdef Job start(self):
         cdef Commons commons = self.commons
         cdef Move move = Move.__new__(Move)
-        cdef Py_ssize_t bit
-        if self.current is None:
-            move.trial = commons.random_trial()
+        if self.current is None or (commons.findings.proposed < FIRST_DRAWS and not commons.seeds):
+            move.kind, move.trial = DRAW, self.first_point()
             return move
         if commons.n_objectives > 1:
             if self.goal is commons.first_objective and self.spent >= ENOUGH_FOR_RANGES:
                 self.turn_to(commons.even_goal())  # a small budget gains most in mid-front
-            elif self.mutations >= commons.n_bits:
+            elif self.mutations >= commons.n_changes:
                 self.turn_to(commons.draw_goal())
-        move.base, move.gains = self.current, -1 if self.merging else self.gains
         # Under noise the merge also renews the current value, which was picked for being lucky.
-        if not self.merging and (commons.noisy or not self.hope.same_bits(self.current)):
-            self.merging, move.trial = True, self.hope.blank()
+        if self.merging is None and (commons.noisy or not self.hope.same_bits(self.current)):
+            move.kind, move.trial = MERGE, self.hope.blank()
+            commons.rules.mend(move.trial.bits, self.current.bits, commons.random)
+            self.merging = move.trial
             return move
-        if self.neutral.size >= FEWEST_TO_SHAKE and self.spent > commons.n_bits:
-            move.is_shake = not commons.random.below(3)
-        bit = -1 if move.is_shake else self.next_bit()
-        if move.is_shake:
-            move.flips = self.shake()
-        elif bit >= 0:
-            move.flips, move.in_pass = int_vector(), True
-            move.flips.push(bit)
-            self.passes_out += 1
-        else:
-            self.mutations += 1
-            # Drift changes what single flips do.
-            if self.neutral.size and self.mutations % commons.n_bits == 0:
-                self.climbing, self.full_pass = True, False
-            if commons.n_objectives > 1:
-                move.base = commons.any_leader()
-            move.flips = self.mutation(move.base)
-        if move.base.violation == 0 and not move.is_shake:
-            commons.slopes.repair(move.base, move.flips, self.goal, commons.random)
-        move.trial = flipped(move.base, move.flips)
+        # Values come back in order, so the merge's is known before that of a move from it.
+        move.base, move.gains = self.current if self.merging is None else self.merging, self.gains
+        self.plan(move)
         return move
 
-    cdef int note(self, Py_ssize_t bit, int effect) except -1:
-        cdef Py_ssize_t place = self.places.ints[bit]
-        if effect == NEUTRAL and self.effects.ints[bit] != NEUTRAL:
-            self.places.ints[bit] = self.neutral.size
-            self.neutral.push(bit)
-        elif effect != NEUTRAL and self.effects.ints[bit] == NEUTRAL:
-            self.places.ints[self.neutral.ints[self.neutral.size - 1]] = place
-            self.neutral.pop_at(place)
-        self.effects.ints[bit] = effect
+    cdef Trial first_point(self):
+        """Half of them have their own density of ones, since good strings often have few."""
+        cdef Commons commons = self.commons
+        cdef Trial trial = commons.random_trial()
+        cdef double density = commons.random.uniform()
+        cdef Py_ssize_t i
+        for i in range(commons.variables.count if self.spent % 4 else 0):
+            if commons.variables.size(i) == 2:
+                commons.variables.put(trial.bits, i, commons.random.uniform() < density)
+        commons.rules.mend(trial.bits, NULL, commons.random)
+        return trial
+
+    cdef int plan(self, Move move) except -1:
+        cdef Commons commons = self.commons
+        cdef Py_ssize_t i, variable
+        if (
+            self.plateau.members.size >= FEWEST_TO_SHAKE and self.spent > commons.n_changes
+            and not commons.random.below(MOVES_PER_SHAKE)
+        ):
+            move.kind, move.trial = SHAKE, move.base.blank()
+            move.suspects = Bisection(self.plateau.draw(commons.random))
+            for i in range(move.suspects.high):
+                variable = move.suspects.pool.ints[i]
+                commons.variables.vary(move.trial.bits, variable, commons.random)
+            return commons.rules.mend(move.trial.bits, move.base.bits, commons.random)
+        move.prospect = self.prospects.take(move.base.bits)
+        if move.prospect >= 0:
+            move.kind, move.trial = SINGLE, move.base.blank()
+            self.prospects.make(move.prospect, move.trial.bits)
+            self.singles_out += 1
+            return self.make_room(move.base, move.trial)
+        if not (self.singles_out or self.seeded):
+            self.peaked = self.seeded = True
+            commons.add_seed(self.current)
+        self.mutations += 1
+        if self.plateau.members.size and self.mutations % commons.scale < 1:
+            self.prospects.moved(0, True)  # drift changes what single changes do
+        if commons.n_objectives > 1:
+            move.base = commons.any_leader()
+        move.kind, move.trial = MUTATION, move.base.blank()
+        self.mutate(move.trial)
+        return self.make_room(move.base, move.trial)
+
+    cdef int mutate(self, Trial trial) except -1:
+        """A swap of a 1 and a 0, or a few changes."""
+        cdef Commons commons = self.commons
+        cdef Trial base = trial.blank()
+        cdef Py_ssize_t i, prospect, variable, count = 2
+        cdef bint swap = commons.variables.binary and not commons.random.below(MUTATIONS_PER_SWAP)
+        if not swap:
+            count = 1 + commons.random.heavy_tailed(max(2, commons.variables.count // 4))
+        for i in range(count + <Py_ssize_t>self.reach):
+            prospect = self.cheap_prospect(base, i % 2 if swap else -1)
+            variable = self.prospects.variable(prospect)
+            if commons.variables.get(trial.bits, variable) == (
+                commons.variables.get(base.bits, variable)
+            ):
+                self.prospects.make(prospect, trial.bits)
         return 0
 
-    cdef Vector shake(self):
-        """Many neutral bits at once, which crosses a plateau far faster than one at a time."""
-        cdef Vector flips = int_vector()
-        cdef Py_ssize_t bit
-        cdef Py_ssize_t count = max(2, min(<Py_ssize_t>self.shake_size, self.neutral.size // 2))
-        while flips.size < count:
-            bit = self.neutral.ints[self.commons.random.below(self.neutral.size)]
-            if self.effects.ints[bit] == NEUTRAL:
-                self.effects.ints[bit] = UNTESTED  # for the moment, so that it is drawn once
-                flips.push(bit)
-        for bit in range(count):
-            self.effects.ints[flips.ints[bit]] = NEUTRAL
-        return flips
-
-    cdef Py_ssize_t next_bit(self) except -2:
-        """The next bit of a pass, or -1. Passes skip harmful bits for as long as that pays."""
-        cdef Py_ssize_t bit
-        if not self.climbing:
-            return -1
-        if not self.untried.size:
-            if self.full_pass and not self.pass_paid:
-                if not self.passes_out:
-                    self.climbing, self.peaked = False, True
-                    self.commons.add_seed(self.current)
-                return -1
-            for bit in range(self.commons.n_bits if self.pass_paid else 0):
-                if self.effects.ints[bit] != HARMFUL:
-                    self.untried.push(bit)
-            if not self.untried.size:
-                for bit in range(self.commons.n_bits):
-                    self.untried.push(bit)
-            self.full_pass, self.pass_paid = self.untried.size == self.commons.n_bits, False
-        return self.untried.pop_at(self.commons.random.below(self.untried.size))
-
-    cdef Vector mutation(self, Trial base):
-        """A swap of a 1 and a 0, or a few flips."""
-        cdef Vector flips = int_vector()
-        cdef Py_ssize_t i, bit, count = 2
-        cdef bint swap = not self.commons.random.below(4)
-        if not swap:
-            count = self.commons.random.heavy_tailed(max(2, self.commons.n_bits // 4))
-        count += <Py_ssize_t>self.reach
-        for i in range(count):
-            bit = self.cheap_bit(base, i % 2 if swap else -1)
-            if count > 64 or not flips.holds(bit):
-                flips.push(bit)
-        return flips
-
-    cdef Py_ssize_t cheap_bit(self, Trial base, int value) noexcept:
-        """The better of two random bits that hold `value`, or of any two for -1."""
+    cdef Py_ssize_t cheap_prospect(self, Trial base, int value) noexcept:
+        """The better of two random ones: flips of bits that hold `value`, or any for -1."""
         cdef Commons commons = self.commons
         cdef Py_ssize_t pair[2]
-        cdef Py_ssize_t i, _attempt
+        cdef Py_ssize_t i, _attempt, count = self.prospects.order.size
         for i in range(2):
-            for _attempt in range(min(commons.n_bits, 256)):
-                pair[i] = commons.random.below(commons.n_bits)
+            for _attempt in range(min(count, LONGEST_SEARCH)):
+                pair[i] = commons.random.below(count)
                 if value < 0 or get_bit(base.bits, pair[i]) == value:
                     break
-        return pair[
-            commons.slopes.gain(base, pair[1], self.goal)
-            > commons.slopes.gain(base, pair[0], self.goal)
-        ]
+        cdef double loss = self.prospects.loss(pair[0], base.bits)
+        return pair[self.prospects.loss(pair[1], base.bits) < loss]
+
+    cdef int make_room(self, Trial base, Trial trial) except -1:
+        """Adds the changes that the constraints seem to need."""
+        cdef Commons commons = self.commons
+        cdef Trial known = self.current if base is self.merging else base
+        cdef Py_ssize_t i, first
+        cdef bint constrained = known.n_outputs > known.n_objectives
+        if constrained and commons.variables.binary and known.violation == 0:
+            commons.variables.differing(known.bits, trial.bits, self.moved)
+            first = self.moved.size
+            commons.slopes.repair(known, self.moved, self.goal, commons.random)
+            for i in range(first, self.moved.size):
+                flip_bit(trial.bits, self.moved.ints[i])
+        return commons.rules.mend(trial.bits, base.bits, commons.random)
 
     cdef int judge_move(self, Move move, Trial outcome) except -1:
+        cdef Commons commons = self.commons
+        cdef Variables variables = commons.variables
         cdef Trial base = move.base
-        cdef Vector flips = move.flips
-        cdef bint alone = move.is_shake or move.gains == self.gains  # nothing to merge it with
         cdef int change = self.goal.compare(outcome, base)
         cdef int lead = self.goal.compare(outcome, self.current)
-        cdef Py_ssize_t i, bit
-        self.commons.slopes.learn(base, outcome, flips)
-        if self.commons.noisy and isfinite(outcome.fitness - base.fitness):
-            self.signal += (fabs(outcome.fitness - base.fitness) - self.signal) / 100
-        if move.in_pass:  # undoing a gain would be harmful too
-            self.note(flips.ints[0], HARMFUL if change else NEUTRAL)
-        elif not move.is_shake:
-            self.reach += 0.03 if outcome.repeated else -0.02
-            self.reach = max(0, min(self.reach, base.n_bits))
+        cdef Py_ssize_t i, variable
+        variables.differing(base.bits, outcome.bits, self.moved)
+        if variables.binary:
+            commons.slopes.learn(base, outcome, self.moved)
+        if commons.noisy and isfinite(outcome.fitness - base.fitness):
+            commons.findings.signal += (
+                fabs(outcome.fitness - base.fitness) - commons.findings.signal
+            ) / SIGNAL_MEMORY
+        if move.kind == SINGLE and self.moved.size:
+            self.prospects.learn(move.prospect, base.bits, self.goal.gain(outcome, base))
+            self.plateau.note(self.prospects.variable(move.prospect), not change)
+        elif move.kind == MUTATION:
+            self.reach += FURTHER if outcome.repeated else -NEARER
+            self.reach = max(0, min(self.reach, variables.count))
+        # With nothing gained since it began, there is nothing to merge it with.
+        cdef bint alone = move.kind >= SHAKE or move.gains == self.gains
         self.gains += change > 0
-        if 2 * self.spent < 3 * self.commons.n_bits:
-            self.early_gains = self.gains
-        elif self.spent > 3 * self.commons.n_bits:
-            self.peaked |= 3 * (self.gains - self.early_gains) + 6 < self.early_gains
+        self.time_the_climb()
         if change < 0 or (change == 0 and base is not self.current):
             return 0
-        if self.commons.n_objectives > 1 and not self.climbing:
+        if commons.n_objectives > 1 and move.kind == MUTATION:
             return 0
         if lead > 0 and alone:
             self.hope = outcome.blank()
-        for i in range(flips.size if base is self.current or not alone else 0):
-            bit = flips.ints[i]
-            if get_bit(self.hope.bits, bit) != get_bit(outcome.bits, bit):
-                flip_bit(self.hope.bits, bit)
+        for i in range(self.moved.size if base is self.current or not alone else 0):
+            variable = self.moved.ints[i]
+            if lead > 0 or (
+                variables.get(self.hope.bits, variable) == variables.get(base.bits, variable)
+            ):
+                variables.put(self.hope.bits, variable, variables.get(outcome.bits, variable))
         if lead > 0 or base is self.current:
             self.current = outcome
-        if lead > 0:
-            self.climbing = self.pass_paid = True
+        self.prospects.moved(1 if change else DRIFT, lead > 0)
+        self.seeded &= lead <= 0
         return 0
 
     cdef int judge_merge(self, Trial outcome) except -1:
+        cdef Findings findings = self.commons.findings
         cdef int lead = self.goal.compare(outcome, self.current)
-        cdef Py_ssize_t bit
-        self.merging = False
+        self.merging = None
         if self.commons.noisy and outcome.n_objectives and outcome.same_bits(self.current):
             if isfinite(outcome.fitness - self.current.fitness):
-                self.noise += (fabs(outcome.fitness - self.current.fitness) - self.noise) / 10
+                findings.noise += (
+                    fabs(outcome.fitness - self.current.fitness) - findings.noise
+                ) / NOISE_MEMORY
             self.current = outcome
         elif lead >= 0:
             self.current = outcome
-            if lead > 0:
-                self.climbing = self.pass_paid = True
-        else:  # the moves clash, so each must be tried again
-            for bit in range(self.commons.n_bits):
-                if get_bit(self.hope.bits, bit) != get_bit(self.current.bits, bit):
-                    self.note(bit, UNTESTED)
+            self.prospects.moved(0, lead > 0)
+        else:  # the moves clash; their worths still make each the next to be tried again
             self.hope = self.current.blank()
+            self.prospects.moved(1, True)
         return 0
+
+    cdef void time_the_climb(self) noexcept:
+        cdef Py_ssize_t later_gains = self.gains - self.early_gains
+        if 2 * self.spent < 3 * self.commons.n_changes:
+            self.early_gains = self.gains
+        elif self.spent > 3 * self.commons.n_changes:
+            self.peaked |= SLOWDOWN * later_gains + FEWEST_EARLY_GAINS < self.early_gains
