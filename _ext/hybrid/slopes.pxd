@@ -1,21 +1,16 @@
 cimport cython
 
-from bism._ext.core.bits cimport get_bit
 from bism._ext.core.random cimport Random
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.goal cimport Goal
-
-
-cdef inline double direction(Trial base, Py_ssize_t bit) noexcept:
-    """1 if a flip sets the bit, and -1 if it clears it."""
-    return 1 - 2 * <int>get_bit(base.bits, bit)
+from bism._ext.hybrid.kalman cimport Kalman
 
 
 @cython.final
 cdef class Slopes:
-    cdef Py_ssize_t n_bits, n_outputs
-    cdef Vector means, doubts  # [output][bit]
+    cdef Py_ssize_t n_bits
+    cdef Kalman filter
 
     cdef int learn(self, Trial base, Trial trial, Vector flips) except -1
     cdef double change(self, Trial base, Py_ssize_t bit, Py_ssize_t output) noexcept

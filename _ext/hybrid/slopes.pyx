@@ -4,68 +4,52 @@ It only steers moves: which bits are cheap to flip, and which flip makes room fo
 """
 
 cimport cython
-from libc.math cimport INFINITY, isfinite
+from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from bism._ext.core.bits cimport flip_bit
 from bism._ext.core.vector cimport real_vector
+from bism._ext.hybrid.kalman cimport direction
 
 cdef enum:
     LARGEST_MOVE = 8  # to learn from, and to repair with
     ENOUGH_SCANNED = 512  # bits, in the search for a repair
+    FULL_REPAIRS = 3  # of so many, one may use only a part of the bits, to test wrong estimates
+    PART_SERVING = 4  # one bit in so many
 
-cdef double FIRST_DOUBT = 1000, LEAST_DOUBT = 1
+cdef double FIRST_DOUBT = 1000, DRIFT = 1  # so a bit never flipped before takes the whole surprise
 
 
 @cython.final
 cdef class Slopes:
     def __init__(self, Py_ssize_t n_bits):
-        self.n_bits, self.means, self.doubts = n_bits, real_vector(), real_vector()
+        self.n_bits, self.filter = n_bits, Kalman(n_bits, FIRST_DOUBT, DRIFT, 0)
 
     cdef int learn(self, Trial base, Trial trial, Vector flips) except -1:
-        """Shares the surprise in a move among its bits, by doubt: a diagonal Kalman filter."""
-        cdef Py_ssize_t i, k, bit
-        cdef double surprise, total, share
-        cdef double* means
-        cdef double* doubts
-        self.n_outputs = max(self.n_outputs, base.n_outputs, trial.n_outputs)
-        self.means.resize(self.n_outputs * self.n_bits)
-        while self.doubts.size < self.means.size:
-            self.doubts.push_real(FIRST_DOUBT)
-        if flips.size > LARGEST_MOVE:
-            return 0
-        for k in range(min(base.n_outputs, trial.n_outputs)):
-            means, doubts = self.means.reals + k * self.n_bits, self.doubts.reals + k * self.n_bits
-            surprise, total = trial.outputs[k] - base.outputs[k], 0
-            for i in range(flips.size):
-                surprise -= direction(base, flips.ints[i]) * means[flips.ints[i]]
-                total += doubts[flips.ints[i]]
-            for i in range(flips.size if isfinite(surprise) else 0):
-                bit = flips.ints[i]
-                share = doubts[bit] / total
-                means[bit] += direction(base, bit) * share * surprise
-                doubts[bit] = LEAST_DOUBT + (1 - share) * doubts[bit]
+        cdef Py_ssize_t k
+        self.filter.widen(max(base.n_outputs, trial.n_outputs))
+        for k in range(min(base.n_outputs, trial.n_outputs) if flips.size <= LARGEST_MOVE else 0):
+            self.filter.update(k, base, flips, trial.outputs[k] - base.outputs[k])
         return 0
 
     cdef double change(self, Trial base, Py_ssize_t bit, Py_ssize_t output) noexcept:
-        return direction(base, bit) * self.means.reals[output * self.n_bits + bit]
+        return direction(base, bit) * self.filter.mean(output, bit)
 
     cdef double gain(self, Trial base, Py_ssize_t bit, Goal goal) noexcept:
         cdef double total = 0
         cdef Py_ssize_t k
-        for k in range(base.n_objectives if base.n_outputs <= self.n_outputs else 0):
+        for k in range(base.n_objectives if base.n_outputs <= self.filter.n_outputs else 0):
             total += goal.weight(k) * self.change(base, bit, base.n_cheap + k)
         return total
 
     cdef int repair(self, Trial base, Vector flips, Goal goal, Random random) except -1:
         """Adds flips until the move looks feasible, each the least loss per violation removed."""
-        if base.n_outputs == base.n_objectives or base.n_outputs > self.n_outputs:
+        if base.n_outputs == base.n_objectives or base.n_outputs > self.filter.n_outputs:
             return 0
         cdef Vector outputs = real_vector(base.n_outputs)
         cdef Py_ssize_t i, k, bit, first, chosen, applied = 0
         cdef double violation, relief, price, lowest
-        # Sometimes only a part of the bits may serve, so that wrong estimates get tested.
-        cdef bint all_serve = random.below(3)
+        cdef bint all_serve = random.below(FULL_REPAIRS)
         memcpy(outputs.reals, base.outputs, 8 * base.n_outputs)
         while flips.size < LARGEST_MOVE:
             while applied < flips.size:
@@ -82,7 +66,7 @@ cdef class Slopes:
                 relief = violation - self.violation_after(base, outputs.reals, bit)
                 if relief > 0 and not flips.holds(bit):
                     price = -self.gain(base, bit, goal) / relief
-                    if price < lowest and (all_serve or not random.below(4)):
+                    if price < lowest and (all_serve or not random.below(PART_SERVING)):
                         chosen, lowest = bit, price
             if chosen < 0:
                 break
@@ -108,7 +92,7 @@ cdef class Slopes:
         cdef double total
         for bit in range(self.n_bits):
             total = 0
-            for k in range(min(base.n_cheap, self.n_outputs)):
+            for k in range(min(base.n_cheap, self.filter.n_outputs)):
                 total += self.change(base, bit, k)
             if total > 0:
                 flip_bit(trial.bits, bit)

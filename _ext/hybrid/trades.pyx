@@ -13,8 +13,8 @@ from bism._ext.core.vector cimport int_vector, real_vector
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.hunt cimport flipped
+from bism._ext.hybrid.kalman cimport direction
 from bism._ext.hybrid.part cimport LEADING, Job
-from bism._ext.hybrid.slopes cimport direction
 
 cdef enum:
     MOST_REFUSALS = 2
@@ -86,7 +86,7 @@ cdef class Trade(Job):
         cdef double promise, doubt, most = 0
         for _draw in range(draws if holders.size else 0):
             bit = holders.ints[random.below(holders.size)]
-            doubt, place = sqrt(trades.worths.doubts.reals[bit]), 2 * bit + 1 - self.value
+            doubt, place = sqrt(trades.worths.filter.doubt(0, bit)), 2 * bit + 1 - self.value
             promise = direction(self.base, bit) * trades.worths.mean(bit, self.goal)
             promise += EXPLORATION * doubt * (random.uniform() - random.uniform())
             if in_return:

@@ -3,13 +3,13 @@ cimport cython
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.goal cimport Goal
+from bism._ext.hybrid.kalman cimport Kalman
 
 
 @cython.final
 cdef class Worths:
     cdef Vector units  # by objective: the median change that a trade makes
-    cdef Vector means  # [bit][objective], in those units: what a 1 there adds
-    cdef Vector doubts  # by bit
+    cdef Kalman filter  # in those units
 
     cdef int learn(self, Trial base, Trial outcome, Vector flips) except -1
     cdef double unit(self, Goal goal) noexcept

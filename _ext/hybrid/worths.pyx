@@ -7,50 +7,34 @@ cimport cython
 from libc.math cimport fabs, isfinite
 
 from bism._ext.core.vector cimport real_vector
-from bism._ext.hybrid.slopes cimport direction
 
-cdef double FIRST_DOUBT = 1, LEAST_DOUBT = 0.05  # variances, where a trade's own noise has 1
+cdef double FIRST_DOUBT = 1, DRIFT = 0.05  # variances, where a trade's own noise has 1
 cdef double LARGEST_CHANGE = 3  # in units, since a trade may end far past the limit
-cdef double UNIT_STEP = 1.05
+cdef double UNIT_STEP = 1.05  # up or down at each trade, which settles at the median
 
 
 @cython.final
 cdef class Worths:
     def __init__(self, Py_ssize_t n_bits):
-        self.units, self.means, self.doubts = real_vector(), real_vector(), real_vector()
-        while self.doubts.size < n_bits:
-            self.doubts.push_real(FIRST_DOUBT)
+        self.units, self.filter = real_vector(), Kalman(n_bits, FIRST_DOUBT, DRIFT, 1)
+        self.filter.widen(1)
 
     cdef int learn(self, Trial base, Trial outcome, Vector flips) except -1:
-        """A diagonal Kalman filter."""
-        cdef Py_ssize_t i, k, bit, width = base.n_objectives
-        cdef double change, unit, surprise, total = 1
-        cdef double* doubts = self.doubts.reals
+        cdef Py_ssize_t k, width = base.n_objectives
+        cdef double change, unit
         if not width or outcome.n_objectives != width or outcome.violation != base.violation:
             return 0
         self.units.resize(width)
-        self.means.resize(width * self.doubts.size)
-        for i in range(flips.size):
-            total += doubts[flips.ints[i]]
+        self.filter.widen(width)
         for k in range(width):
             change, unit = outcome.objectives()[k] - base.objectives()[k], self.units.reals[k]
-            if not isfinite(2 * change) or not (change or unit):
+            if not isfinite(2 * change):
                 continue
             if change:
                 unit = unit * UNIT_STEP if fabs(change) > unit else unit / UNIT_STEP
                 unit = self.units.reals[k] = unit or fabs(change)
-            surprise = max(-LARGEST_CHANGE, min(LARGEST_CHANGE, change / unit))
-            for i in range(flips.size):
-                bit = flips.ints[i]
-                surprise -= direction(base, bit) * self.means.reals[bit * width + k]
-            for i in range(flips.size):
-                bit = flips.ints[i]
-                self.means.reals[bit * width + k] += (
-                    direction(base, bit) * surprise * doubts[bit] / total
-                )
-        for i in range(flips.size):
-            bit = flips.ints[i]
-            doubts[bit] = LEAST_DOUBT + (1 - doubts[bit] / total) * doubts[bit]
+                change = max(-LARGEST_CHANGE, min(LARGEST_CHANGE, change / unit))
+            self.filter.update(k, base, flips, change)
         return 0
 
     cdef double unit(self, Goal goal) noexcept:
@@ -65,5 +49,5 @@ cdef class Worths:
         cdef double total = 0
         cdef Py_ssize_t k, width = self.units.size
         for k in range(width):
-            total += goal.weight(k) * self.units.reals[k] * self.means.reals[bit * width + k]
+            total += goal.weight(k) * self.units.reals[k] * self.filter.mean(k, bit)
         return total / (self.unit(goal) or 1)
