@@ -71,6 +71,19 @@ cdef class Variables:
         bits.n_words, bits.n_points = words_for(n_bits), ldexp(1, n_bits)
         return bits
 
+    def layout(self):
+        """The sizes, ordered and subsets that make these variables."""
+        cdef Py_ssize_t i
+        cdef Subset subset
+        sizes, ordered, subsets = [], [], []
+        for i in range(self.count):
+            sizes.append(self.size(i))
+            ordered.append(self.ordered(i))
+        for i in range(self.n_subsets):
+            subset = self.subset(i)
+            subsets.append((subset.start, subset.stop, subset.least, subset.most))
+        return sizes, ordered, subsets
+
     def indices(self, const word[:, ::1] strings not None):
         """Each string's values, by their indices, as (k, count)."""
         cdef Py_ssize_t row, i
