@@ -73,19 +73,37 @@ def coverage_and_savings(random: np.random.Generator) -> Function:
     return lambda x: np.array([np.count_nonzero(covers @ x), 150 - costs @ x])
 
 
-def scores(function: Function, seed: int, ours: bool) -> list[float]:
-    """The best value, or the hypervolume over the origin, within each budget."""
+def values_of(function: Function, seed: int, budget: int, ours: bool) -> Any:
     several = np.ndim(function(np.zeros(BITS, bool))) == 1
     values: list[Any] = []
-    watch = Watch(lambda x: values.append(value := function(x)) or value)
+    watch = Watch(lambda x: values.append(value := function(np.asarray(x))) or value)
     if ours:
-        (mohboa if several else bism).maximize(watch, BITS, seed=seed, max_evaluations=BUDGETS[-1])
+        (mohboa if several else bism).maximize(watch, BITS, seed=seed, max_evaluations=budget)
     else:
         sizes = {"population": 50, "n_objectives": 2} if several else {}
-        run_pymoo(watch, BITS, BUDGETS[-1], seed, **sizes)
-    if several:
-        return [moocore.hypervolume(values[:size], ref=[0, 0], maximise=True) for size in BUDGETS]
-    return [max(values[:size]) for size in BUDGETS]
+        run_pymoo(watch, BITS, budget, seed, **sizes)
+    return np.array(values)
+
+
+def score(values: Any) -> float:
+    """The best value, or the hypervolume over the origin."""
+    if values.ndim == 1:
+        return float(values.max())
+    return float(moocore.hypervolume(values, ref=[0, 0], maximise=True))
+
+
+def scores(function: Function, seed: int, ours: bool) -> list[float]:
+    """The budget steers the hybrid, which so needs a run for each. It does not steer pymoo."""
+    if ours:
+        return [score(values_of(function, seed, budget, True)) for budget in BUDGETS]
+    values = values_of(function, seed, BUDGETS[-1], False)
+    return [score(values[:budget]) for budget in BUDGETS]
+
+
+TASKS = (
+    *(knapsack, tight_knapsack, coverage, sensor_placement, most_diverse_subset),
+    *(independent_set, set_cover, two_knapsacks, coverage_and_savings),
+)
 
 
 def shortfalls(make: Callable[[np.random.Generator], Function], seed: int) -> Any:
@@ -101,10 +119,7 @@ def main() -> None:
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
     print_heading("% short, hybrid / pymoo", *(f"{size:,} evaluations" for size in BUDGETS))
-    for make in (
-        *(knapsack, tight_knapsack, coverage, sensor_placement, most_diverse_subset),
-        *(independent_set, set_cover, two_knapsacks, coverage_and_savings),
-    ):
+    for make in TASKS:
         table = 100 * np.median([shortfalls(make, seed) for seed in seeds], axis=0)
         name = make.__name__.replace("_", " ").capitalize()
         print_row(name, *(f"{ours:.1f} / {theirs:.1f}" for ours, theirs in table.T))
