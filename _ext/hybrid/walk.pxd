@@ -4,6 +4,7 @@ from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.bisection cimport Bisection
 from bism._ext.hybrid.goal cimport Goal
+from bism._ext.hybrid.hope cimport Hope
 from bism._ext.hybrid.part cimport Job, Part
 from bism._ext.hybrid.plateau cimport Plateau
 from bism._ext.hybrid.prospects cimport Prospects
@@ -23,7 +24,6 @@ cdef class Move(Job):
     cdef Trial base, trial
     cdef Py_ssize_t prospect
     cdef Bisection suspects
-    cdef Py_ssize_t gains  # the walk's when this began
 
     cdef Trial blame(self, Plateau plateau, bint harmed)
 
@@ -34,8 +34,8 @@ cdef class Walk(Part):
     cdef Prospects prospects
     cdef Plateau plateau
     cdef Trial current
-    cdef Trial hope  # `current` with the moves that did well on slightly older strings
-    cdef Trial merging  # a copy of `hope` that is being evaluated
+    cdef Hope hope
+    cdef bint merging  # a MERGE is out
     cdef Vector moved  # scratch: the variables in which two strings differ
     cdef double reach  # changes added to each mutation, once the nearest strings are all known
     cdef Py_ssize_t singles_out, mutations
@@ -51,5 +51,5 @@ cdef class Walk(Part):
     cdef Py_ssize_t cheap_prospect(self, Trial base, int value) noexcept
     cdef int make_room(self, Trial base, Trial trial) except -1
     cdef int judge_move(self, Move move, Trial outcome) except -1
-    cdef int judge_merge(self, Trial outcome) except -1
+    cdef int judge_merge(self, Trial predicted, Trial outcome) except -1
     cdef void time_the_climb(self) noexcept

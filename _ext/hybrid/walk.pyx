@@ -2,7 +2,7 @@
 
 It climbs by single changes, then goes on with swaps and heavy-tailed mutations (Doerr and others'
 fast GA). All lanes work on one string. A move that did well on an older version of it goes into
-`hope`, and one evaluation tests all such moves together.
+`hope`, from which the next moves start, and a merge tests all such moves together.
 """
 
 cimport cython
@@ -16,6 +16,7 @@ from bism._ext.hybrid.findings cimport Findings
 
 cdef enum:
     FIRST_DRAWS = 8
+    DRAWS_PER_UNIFORM = 2
     FEWEST_TO_SHAKE = 4  # neutral variables
     MOVES_PER_SHAKE = 3
     MUTATIONS_PER_SWAP = 4
@@ -40,11 +41,12 @@ cdef class Move(Job):
         if outcome is None:
             return self.trial
         walk.singles_out -= self.kind == SINGLE
+        walk.hope.take_back(self.base)
         if self.kind == DRAW:
             walk.follow(outcome)
         elif self.kind == MERGE:
-            walk.judge_merge(outcome)
-        elif self.base is not walk.merging:  # else the cache answered before the base's turn
+            walk.judge_merge(self.base, outcome)
+        else:
             walk.judge_move(self, outcome)
             if self.kind == SHAKE or self.kind == BLAME:
                 return self.blame(walk.plateau, walk.goal.compare(outcome, self.base) < 0)
@@ -79,7 +81,7 @@ cdef class Move(Job):
 cdef class Walk(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
-        self.goal, self.moved = commons.first_objective, int_vector()
+        self.goal, self.moved, self.hope = commons.first_objective, int_vector(), Hope()
         self.prospects = Prospects(commons.changes, commons.random)
         self.plateau = Plateau(commons.variables.count)
         commons.findings.opened = False
@@ -108,8 +110,8 @@ cdef class Walk(Part):
                 return 0
             self.commons.variables.differing(record.bits, self.current.bits, self.moved)
             self.prospects.moved(self.moved.size, True)
-        self.current, self.hope, self.seeded = record, record.blank(), False
-        return 0
+        self.current, self.seeded = record, False
+        return self.hope.rest_at(record)
 
     cdef int turn_to(self, Goal goal) except -1:
         self.goal, self.mutations, self.current = goal, 0, None
@@ -128,14 +130,13 @@ cdef class Walk(Part):
                 self.turn_to(commons.even_goal())  # a small budget gains most in mid-front
             elif self.mutations >= commons.n_changes:
                 self.turn_to(commons.draw_goal())
+        cdef bint ahead = not self.hope.point.same_bits(self.current)
+        move.base = self.hope.lend() if ahead else self.current
         # Under noise the merge also renews the current value, which was picked for being lucky.
-        if self.merging is None and (commons.noisy or not self.hope.same_bits(self.current)):
-            move.kind, move.trial = MERGE, self.hope.blank()
+        if (ahead or commons.noisy) and not self.merging:
+            move.kind, move.trial, self.merging = MERGE, move.base.blank(), True
             commons.rules.mend(move.trial.bits, self.current.bits, commons.random)
-            self.merging = move.trial
             return move
-        # Values come back in order, so the merge's is known before that of a move from it.
-        move.base, move.gains = self.current if self.merging is None else self.merging, self.gains
         self.plan(move)
         return move
 
@@ -145,7 +146,7 @@ cdef class Walk(Part):
         cdef Trial trial = commons.random_trial()
         cdef double density = commons.random.uniform()
         cdef Py_ssize_t i
-        for i in range(commons.variables.count if self.spent % 4 else 0):
+        for i in range(commons.variables.count if self.spent % DRAWS_PER_UNIFORM else 0):
             if commons.variables.size(i) == 2:
                 commons.variables.put(trial.bits, i, commons.random.uniform() < density)
         commons.rules.mend(trial.bits, NULL, commons.random)
@@ -177,6 +178,7 @@ cdef class Walk(Part):
         if self.plateau.members.size and self.mutations % commons.scale < 1:
             self.prospects.moved(0, True)  # drift changes what single changes do
         if commons.n_objectives > 1:
+            self.hope.take_back(move.base)
             move.base = commons.any_leader()
         move.kind, move.trial = MUTATION, move.base.blank()
         self.mutate(move.trial)
@@ -215,13 +217,12 @@ cdef class Walk(Part):
     cdef int make_room(self, Trial base, Trial trial) except -1:
         """Adds the changes that the constraints seem to need."""
         cdef Commons commons = self.commons
-        cdef Trial known = self.current if base is self.merging else base
         cdef Py_ssize_t i, first
-        cdef bint constrained = known.n_outputs > known.n_objectives
-        if constrained and commons.variables.binary and known.violation == 0:
-            commons.variables.differing(known.bits, trial.bits, self.moved)
+        cdef bint constrained = base.n_outputs > base.n_objectives
+        if constrained and commons.variables.binary and base.violation == 0:
+            commons.variables.differing(base.bits, trial.bits, self.moved)
             first = self.moved.size
-            commons.slopes.repair(known, self.moved, self.goal, commons.random)
+            commons.slopes.repair(base, self.moved, self.goal, commons.random)
             for i in range(first, self.moved.size):
                 flip_bit(trial.bits, self.moved.ints[i])
         return commons.rules.mend(trial.bits, base.bits, commons.random)
@@ -232,7 +233,8 @@ cdef class Walk(Part):
         cdef Trial base = move.base
         cdef int change = self.goal.compare(outcome, base)
         cdef int lead = self.goal.compare(outcome, self.current)
-        cdef Py_ssize_t i, variable
+        if base.failed():  # its outputs could not be predicted
+            return self.follow(outcome)
         variables.differing(base.bits, outcome.bits, self.moved)
         if variables.binary:
             commons.slopes.learn(base, outcome, self.moved)
@@ -246,43 +248,36 @@ cdef class Walk(Part):
         elif move.kind == MUTATION:
             self.reach += FURTHER if outcome.repeated else -NEARER
             self.reach = max(0, min(self.reach, variables.count))
-        # With nothing gained since it began, there is nothing to merge it with.
-        cdef bint alone = move.kind >= SHAKE or move.gains == self.gains
         self.gains += change > 0
         self.time_the_climb()
-        if change < 0 or (change == 0 and base is not self.current):
-            return 0
         if commons.n_objectives > 1 and move.kind == MUTATION:
             return 0
-        if lead > 0 and alone:
-            self.hope = outcome.blank()
-        for i in range(self.moved.size if base is self.current or not alone else 0):
-            variable = self.moved.ints[i]
-            if lead > 0 or (
-                variables.get(self.hope.bits, variable) == variables.get(base.bits, variable)
-            ):
-                variables.put(self.hope.bits, variable, variables.get(outcome.bits, variable))
-        if lead > 0 or base is self.current:
+        if lead > 0 and move.kind >= SHAKE:  # the other gains may not hold after so many changes
+            self.hope.rest_at(outcome)
+        elif change > 0 or (change == 0 and base is self.current):
+            self.hope.add(base, outcome, self.moved, variables, lead > 0)
+        if lead > 0 or (lead == 0 and outcome.same_bits(self.hope.point)):
             self.current = outcome
-        self.prospects.moved(1 if change else DRIFT, lead > 0)
+        self.prospects.moved(1 if change > 0 else DRIFT if not change else 0, lead > 0)
         self.seeded &= lead <= 0
         return 0
 
-    cdef int judge_merge(self, Trial outcome) except -1:
+    cdef int judge_merge(self, Trial predicted, Trial outcome) except -1:
         cdef Findings findings = self.commons.findings
         cdef int lead = self.goal.compare(outcome, self.current)
-        self.merging = None
-        if self.commons.noisy and outcome.n_objectives and outcome.same_bits(self.current):
-            if isfinite(outcome.fitness - self.current.fitness):
-                findings.noise += (
-                    fabs(outcome.fitness - self.current.fitness) - findings.noise
-                ) / NOISE_MEMORY
+        cdef bint repeat = outcome.n_objectives and outcome.same_bits(self.current)
+        self.merging = False
+        self.hope.correct(predicted, outcome)
+        if repeat and self.commons.noisy and isfinite(outcome.fitness - self.current.fitness):
+            findings.noise += (
+                fabs(outcome.fitness - self.current.fitness) - findings.noise
+            ) / NOISE_MEMORY
+        if lead >= 0 or repeat:
             self.current = outcome
-        elif lead >= 0:
-            self.current = outcome
-            self.prospects.moved(0, lead > 0)
-        else:  # the moves clash; their worths still make each the next to be tried again
-            self.hope = self.current.blank()
+            self.prospects.moved(0, lead > 0 and not repeat)
+        # If the moves clash, their worths still make each the next to be tried again.
+        if not outcome.same_bits(predicted) or self.goal.compare(self.hope.point, self.current) < 0:
+            self.hope.rest_at(self.current)
             self.prospects.moved(1, True)
         return 0
 
