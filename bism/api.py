@@ -6,8 +6,9 @@ from typing import Any, Unpack
 
 from bism.checks import check_choice
 from bism.engine.result import Result
-from bism.engine.settings import Options
+from bism.engine.settings import KEYWORDS, Options
 from bism.problem import Direction, Function, Problem
+from bism.spaces import SpaceLike
 
 # Each method's class, as "module:name", so that a run imports only its own.
 METHODS = {
@@ -27,9 +28,15 @@ class MethodOptions(Options, total=False):
 
 
 def maximize(
-    function: Function, n_bits: int, *, method: str = "hybrid", **options: Unpack[MethodOptions]
+    function: Function,
+    n_bits: SpaceLike,
+    *,
+    method: str = "hybrid",
+    **options: Unpack[MethodOptions],
 ) -> Result:
-    """Searches for the string of `n_bits` bits with the largest value of `function`.
+    """Searches for the point with the largest value of `function`.
+
+    `n_bits` is the length of a bit string, or a space such as a dict of named variables.
 
     >>> bism.maximize(lambda x: x.sum(), 50, target=50).fitness
     50.0
@@ -42,7 +49,11 @@ def maximize(
 
 
 def minimize(
-    function: Function, n_bits: int, *, method: str = "hybrid", **options: Unpack[MethodOptions]
+    function: Function,
+    n_bits: SpaceLike,
+    *,
+    method: str = "hybrid",
+    **options: Unpack[MethodOptions],
 ) -> Result:
     """As `maximize`, for the smallest value."""
     result: Result = run_method(METHODS, method, function, n_bits, "minimize", options)
@@ -67,11 +78,11 @@ def run_method(
     methods: Mapping[str, str],
     method: str,
     function: Function,
-    n_bits: int,
+    n_bits: SpaceLike,
     direction: Direction | Sequence[Direction],
     options: Mapping[str, Any],
 ) -> Any:
-    shared = {name: value for name, value in options.items() if name in Options.__annotations__}
+    shared = {name: value for name, value in options.items() if name in KEYWORDS}
     own = {name: value for name, value in options.items() if name not in shared}
     if method == "hybrid" and (names := own.keys() & MethodOptions.__annotations__):
         others = " or ".join(repr(other) for other in methods if other != method)
@@ -86,4 +97,4 @@ def solve_with(
         from bism.adapters import as_problem
 
         problem = as_problem(problem)
-    return run_method(methods, method, problem, problem.n_bits, problem.direction, options)
+    return run_method(methods, method, problem, problem.space, problem.direction, options)

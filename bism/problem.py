@@ -6,7 +6,8 @@ from typing import Any, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
-from bism.checks import check_callable, check_choice, check_n_bits
+from bism.checks import Functions, check_callable, check_choice
+from bism.spaces import Space, as_space
 
 Direction: TypeAlias = Literal["maximize", "minimize"]
 Function: TypeAlias = Callable[[Any], Any]
@@ -30,22 +31,24 @@ class Problem:
     """What `solve` takes. Calling a problem calls its function.
 
     With several objectives, `direction` holds one entry for each, and `target` is an array
-    of points. `function`, `vectorized` and `constraints` are as in `maximize`.
+    of points. `function`, `vectorized`, `constraints` and `noisy` are as in `maximize`.
     """
 
     function: Function = field(repr=False)
-    n_bits: int
+    n_bits: Any  # or a space
     direction: Direction | Sequence[Direction]
     _: KW_ONLY
     target: ArrayLike | None = None
     name: str = "problem"
     vectorized: bool = field(default=False, repr=False)
-    constraints: Function | None = field(default=None, repr=False)
+    constraints: Functions | None = field(default=None, repr=False)
+    noisy: bool | None = field(default=None, repr=False)
+    space: Space = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         check_callable("function", self.function)
-        check_n_bits(self.n_bits)
+        object.__setattr__(self, "space", as_space(self.n_bits))
         direction_signs("direction", self.direction)
 
-    def __call__(self, strings: ArrayLike) -> Any:
-        return self.function(strings)
+    def __call__(self, points: Any) -> Any:
+        return self.function(points)

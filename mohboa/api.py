@@ -5,6 +5,7 @@ from typing import Unpack
 
 from bism.api import MethodOptions, run_method, solve_with
 from bism.problem import Direction, Function, Problem
+from bism.spaces import SpaceLike
 from mohboa.result import Result
 
 METHODS = {"hybrid": "mohboa.hybrid:Hybrid", "mohboa": "mohboa.clustered:MOHBOA"}
@@ -12,7 +13,7 @@ METHODS = {"hybrid": "mohboa.hybrid:Hybrid", "mohboa": "mohboa.clustered:MOHBOA"
 
 def optimize(
     function: Function,
-    n_bits: int,
+    n_bits: SpaceLike,
     directions: Sequence[Direction],
     *,
     method: str = "hybrid",
@@ -29,7 +30,11 @@ def optimize(
 
 
 def maximize(
-    function: Function, n_bits: int, *, method: str = "hybrid", **options: Unpack[MethodOptions]
+    function: Function,
+    n_bits: SpaceLike,
+    *,
+    method: str = "hybrid",
+    **options: Unpack[MethodOptions],
 ) -> Result:
     """As `optimize`, with every objective maximized.
 
@@ -41,7 +46,11 @@ def maximize(
 
 
 def minimize(
-    function: Function, n_bits: int, *, method: str = "hybrid", **options: Unpack[MethodOptions]
+    function: Function,
+    n_bits: SpaceLike,
+    *,
+    method: str = "hybrid",
+    **options: Unpack[MethodOptions],
 ) -> Result:
     """As `optimize`, with every objective minimized."""
     result: Result = run_method(METHODS, method, function, n_bits, "minimize", options)

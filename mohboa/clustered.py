@@ -19,6 +19,7 @@ from bism.methods.bayesian import NetworkBreeder, Selection, Settings, Window, c
 from bism.methods.evolution import MAX_POPULATION_SIZE, Evolutionary, Indices
 from bism.network import Network
 from bism.problem import Direction
+from bism.spaces import SpaceLike
 from bism.strings import Floats, Packed
 from mohboa.optimizer import MultiObjective
 from mohboa.ranking import rank
@@ -54,7 +55,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
 
     def __init__(
         self,
-        n_bits: int,
+        n_bits: SpaceLike,
         *,
         direction: Direction | Sequence[Direction] | None = None,
         directions: Sequence[Direction] | None = None,
@@ -93,7 +94,7 @@ class MOHBOA(Evolutionary[Result], MultiObjective):
         )
 
     @classmethod
-    def paper(cls, n_bits: int, *, n_clusters: int, **settings: Any) -> Self:
+    def paper(cls, n_bits: SpaceLike, *, n_clusters: int, **settings: Any) -> Self:
         """The published variant: a wide window, replacement by rank and crowding, probabilities
         as counted, a new structure in every generation, and no cache.
 

@@ -7,6 +7,7 @@ from bism.engine.optimizer import Optimizer
 from bism.engine.reporting import RunState
 from bism.engine.settings import Options
 from bism.problem import Direction, direction_signs
+from bism.spaces import SpaceLike
 from mohboa.reporting import front_result
 from mohboa.result import Result
 
@@ -18,7 +19,7 @@ class MultiObjective(Optimizer[Result]):
 
     def __init__(
         self,
-        n_bits: int,
+        n_bits: SpaceLike,
         *,
         direction: Direction | Sequence[Direction] | None = None,
         directions: Sequence[Direction] | None = None,

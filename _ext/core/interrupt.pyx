@@ -2,6 +2,8 @@
 
 from cpython.exc cimport PyErr_CheckSignals
 
+import signal
+import traceback
 from contextvars import ContextVar
 from time import perf_counter
 
@@ -37,3 +39,14 @@ def untimed(function, argument):
         return function(argument)
     finally:
         deadline.reset(token)
+
+
+def exit_error(stop, str source):
+    """What to raise when a user's code calls sys.exit, unless a signal's handler did."""
+    handlers = [signal.getsignal(number) for number in signal.valid_signals()]
+    codes = [getattr(handler, "__code__", None) for handler in handlers]
+    if any([frame.f_code in codes for frame, _ in traceback.walk_tb(stop.__traceback__)]):
+        return stop
+    error = RuntimeError(f"{source} called sys.exit({stop.code!r})")
+    error.__cause__ = stop
+    return error

@@ -34,6 +34,9 @@ cdef class Queue:
         return trial
 
     cdef int remove(self, Trial trial) except -1:
+        if self.first() is trial:
+            self.pop()
+            return 0
         del self.slots[self.slots.index(trial, self.head)]
         self.size -= 1
         return 0

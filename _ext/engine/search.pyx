@@ -38,8 +38,9 @@ cdef class Generations(Search):
     cdef list children, migrants
     cdef Py_ssize_t awaited, n_objectives
 
-    def __init__(self, Py_ssize_t n_bits, breed):
-        self.n_bits, self.breed, self.window = n_bits, breed, PY_SSIZE_T_MAX
+    def __init__(self, Variables variables not None, breed):
+        self.variables, self.n_bits = variables, variables.n_bits
+        self.breed, self.window = breed, PY_SSIZE_T_MAX
         self.children, self.migrants, self.n_objectives = [], [], 1
 
     cdef list propose(self):

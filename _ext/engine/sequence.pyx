@@ -1,14 +1,17 @@
-"""The sequence of strings that a run proposes.
+"""The sequence of strings that a run proposes, and the one owner of each trial's life.
 
 It moves in steps whose order depends only on the seed and the values: the search proposes until
-its window is full, and then gets back the oldest value, however early the others came.
+its window is full, and then gets back the oldest value, however early the others came. Whatever
+else steers it (`hurry`, `improvise`, `adopt`, ...) comes through the ledger, which logs it.
 """
 
 cimport cython
 
 from bism._ext.core.bits cimport word
-from bism._ext.engine.trial cimport EXPLORED, INITIAL, MIGRANT, RESAMPLE, SEARCH, trials_from
 from bism._ext.core.random cimport Random
+from bism._ext.engine.trial cimport (
+    CHECK, EXPLORED, INITIAL, MIGRANT, RESAMPLE, SEARCH, trials_from
+)
 
 cdef enum:
     # A search that proposes known strings this many times per new one is given help...
@@ -19,42 +22,55 @@ cdef enum:
     BARREN_REJECTIONS = 100000
 
 
+cdef inline bint answered(Trial trial) noexcept:
+    return trial.done if trial.original is None else trial.original.done
+
+
 @cython.final
 cdef class Sequence:
-    def __init__(self, Search search, Outputs outputs, Random random, bint noisy,
+    """`noisy` is True, False, or None to find out."""
+
+    def __init__(self, Search search not None, Outputs outputs not None, Random random, noisy,
                  Py_ssize_t cache_bytes, const word[:, ::1] initial):
         cdef Trial trial
-        self.search, self.outputs, self.standings = search, outputs, Standings(noisy)
-        self.explorer = Explorer(search.n_bits, random)
-        self.cache = Cache(cache_bytes) if cache_bytes else None
-        self.queue, self.ready, self.unjudged, self.pending = Queue(), Queue(), Queue(), {}
+        self.search, self.outputs, self.noisy = search, outputs, bool(noisy)
+        self.standings = Standings(self.noisy)
+        self.noise_check = NoiseCheck() if noisy is None else None
+        self.explorer = Explorer(search.variables, random)
+        self.cache = Cache(cache_bytes) if cache_bytes and not noisy else None
+        self.queue, self.ready, self.unjudged = Queue(), Queue(), Queue()
+        self.outside, self.pending = {}, {}
         if initial is not None:
             self.arriving = trials_from(initial, search.n_bits)
             self.n_initial = len(self.arriving)
             for trial in self.arriving:
                 trial.origin = INITIAL
 
+    def constrain(self, Screen screen not None):
+        self.screen, self.search.has_constraints = screen, True
+
     cdef bint advance(self) except -1:
         """Takes one step. Returns false if the next one needs a value, or there is none."""
-        if self.arriving is None and self.queue.size < self.search.window:
+        if self.arriving is None and (self.queue.size < self.search.window or self.hurried):
             self.arriving = self.next_proposals()
         if self.arriving is not None:
             self.admit()
-            return True
-        if not self.queue.size:
+        elif self.queue.size and answered(self.queue.first()):
+            self.retire(self.queue.pop())
+        else:
             return False
-        cdef Trial oldest = self.queue.first()
-        if not (oldest.done if oldest.original is None else oldest.original.done):
-            return False
-        self.queue.pop()
-        self.retire(oldest)
+        self.moment += 1
         return True
 
     cdef list next_proposals(self):
         cdef Trial trial
-        if self.n_initial or self.dry or self.search.finished:
+        if (self.n_initial and not self.hurried) or self.dry or self.search.finished:
             return None
-        if self.standings.leaders is not None and self.standings.leaders.wants_repeat():
+        if self.noise_check is not None:
+            trial = self.noise_check.due(self.n_given)
+            if trial is not None:
+                return [trial]
+        if self.noisy and self.standings.leaders.wants_repeat():
             trial = self.standings.leaders.due()
             return [] if trial is None else [trial]
         if self.repeats > REPEATS_ALLOWED:
@@ -69,17 +85,22 @@ cdef class Sequence:
 
     cdef int admit(self) except -1:
         """Answers what the cache or the constraints can, and queues the rest."""
-        cdef Trial trial, original
+        cdef Trial trial
         for trial in self.arriving:
+            if not self.search.variables.plain:
+                self.search.variables.canonical(trial.bits)
             trial.fingerprint()
-            if self.cache is not None:
+            if self.cache is not None and not trial.probing and trial.origin != CHECK:
                 self.cache.recall(trial)
         if self.screen is not None:  # it may raise, so nothing has changed yet
-            unknown = [trial for trial in self.arriving if not trial.done]
-            self.screen.run(unknown, self.search.n_bits, self.outputs)
+            self.screen.run([trial for trial in self.arriving if not trial.done], self.outputs)
         cdef list trials = self.arriving
         self.arriving = None
         for trial in trials:
+            if trial.probing:
+                trial.done = True
+                self.search.absorb(trial)
+                continue
             trial.serial = self.serial
             self.serial += 1
             if trial.done:
@@ -89,22 +110,27 @@ cdef class Sequence:
                 self.reject(trial)
                 self.hand_back(trial)
             else:
-                self.queue.append(trial)
-                original = trial
-                if self.cache is not None:
-                    original = self.pending.setdefault(trial.key, trial)
-                if original is not trial and original.check == trial.check:
-                    trial.original = original
-                    self.repeats += 1
-                    continue
-                self.ready.append(trial)
-                self.unjudged.append(trial)
-                self.n_awaited += 1
-                self.barren = 0
-                if trial.origin == SEARCH:
-                    self.repeats = max(0, self.repeats - REPEATS_PER_NEW)
-        if self.cache is not None and self.search.n_bits < 40:
-            self.dry |= (self.cache.count + len(self.pending)) >> self.search.n_bits != 0
+                self.enqueue(trial)
+        if self.cache is not None:
+            self.dry |= self.cache.count + len(self.pending) >= self.search.variables.n_points
+        return 0
+
+    cdef int enqueue(self, Trial trial) except -1:
+        cdef Trial original = trial
+        self.queue.append(trial)
+        if self.cache is not None and trial.origin != CHECK:
+            original = self.pending.setdefault(trial.key, trial)
+        if original is not trial and original.check == trial.check:
+            trial.original = original
+            self.repeats += 1
+            return 0
+        self.ready.append(trial)
+        self.unjudged.append(trial)
+        self.n_awaited += 1
+        self.n_given += 1
+        self.barren, self.hurried = 0, False
+        if trial.origin == SEARCH:
+            self.repeats = max(0, self.repeats - REPEATS_PER_NEW)
         return 0
 
     cdef int reject(self, Trial trial) except -1:
@@ -120,41 +146,94 @@ cdef class Sequence:
         self.standings.judge(trial)
         return 0
 
+    cdef list take(self, Py_ssize_t count):
+        return [self.ready.pop() for _ in range(count)]
+
+    cdef Trial take_numbered(self, Py_ssize_t serial):
+        cdef Py_ssize_t i
+        cdef Trial trial
+        for i in range(self.ready.head, self.ready.head + self.ready.size):
+            trial = self.ready.slots[i]
+            if trial.serial == serial:
+                self.ready.remove(trial)
+                return trial
+        return None
+
+    cdef bint take_this(self, Trial trial) except -1:
+        """Returns whether it was there to take."""
+        return not trial.done and self.take_numbered(trial.serial) is not None
+
+    cdef int put_back(self, Trial trial) except -1:
+        return self.ready.prepend(trial)
+
+    cdef list taken(self):
+        """The trials that were taken and still have no value, in the order proposed."""
+        cdef Trial trial
+        ready = set(self.ready)
+        numbered = [
+            (trial.serial, trial) for trial in [*self.unjudged, *self.outside]
+            if not trial.done and trial not in ready
+        ]
+        return [pair[1] for pair in sorted(numbered)]
+
     cdef int finish(self, Trial trial) except -1:
         """Takes a trial that has its values, in any order."""
         trial.done = True
         self.n_awaited -= 1
-        if trial.origin == MIGRANT:
+        if trial.origin >= MIGRANT:
+            del self.outside[trial]
+            self.standings.judged += trial.origin == MIGRANT
             return self.immigrate(trial)
-        if self.standings.leaders is None:  # noisy standings steer, so they wait for `retire`
-            if self.unjudged.first() is not trial:
-                self.standings.strike(trial)
-            while self.unjudged.size and self.unjudged.first().done:
-                self.judge_next()
+        # Noisy standings steer, so they wait for `retire`.
+        if self.standings.leaders is None and self.unjudged.first() is not trial:
+            self.standings.strike(trial)
+        while self.standings.leaders is None and self.unjudged.size and self.unjudged.first().done:
+            self.judge(self.unjudged.pop())
         return 0
 
-    cdef int judge_next(self) except -1:
+    cdef int judge(self, Trial trial) except -1:
         self.standings.judged += 1
-        self.standings.judge(self.unjudged.pop())
+        if trial.origin == CHECK and not self.noise_noticed and self.noise_check.differs(trial):
+            self.notice_noise()
+        self.standings.judge(trial)
         return 0
+
+    cdef Standings standings_now(self):
+        """The standings with every finished trial, those that came out of turn included."""
+        cdef Standings standings = self.standings
+        cdef Trial trial
+        early = [trial for trial in self.unjudged if trial.done]
+        # A mean that reached the target is reported as it stood then.
+        if early and not (standings.reached and standings.leaders is not None):
+            standings = standings.copy()
+            for trial in early:
+                standings.judged += 1
+                standings.judge(trial)
+        return standings
 
     cdef int retire(self, Trial trial) except -1:
         if trial.original is not None:
             trial.copy_outputs(trial.original)
             trial.original, trial.done, trial.repeated = None, True, True
-        elif self.standings.leaders is None:
-            self.remember(trial)
-        else:
-            self.judge_next()
+            return self.hand_back(trial)
+        if self.unjudged.size and self.unjudged.first() is trial:
+            self.judge(self.unjudged.pop())
+        if self.noise_check is not None:
+            self.noise_check.see(trial)
+            if trial.origin == CHECK and self.noise_noticed:
+                self.turn_noisy()
+        self.remember(trial)
         return self.hand_back(trial)
 
     cdef int remember(self, Trial trial) except -1:
-        if self.cache is not None:
+        if self.cache is not None and trial.origin != CHECK:
             self.pending.pop(trial.key, None)
             self.cache.store(trial)
         return 0
 
     cdef int hand_back(self, Trial trial) except -1:
+        if trial.origin == CHECK:
+            return 0
         cdef bint better = self.explorer.see(trial)
         if trial.origin == SEARCH:
             return self.search.absorb(trial)
@@ -163,35 +242,92 @@ cdef class Sequence:
             self.search.welcome(trial)
         return 0
 
-    cdef int immigrate(self, Trial trial) except -1:
-        """Takes a finished trial from outside the sequence."""
-        trial.serial = self.serial
-        self.serial += 1
-        self.remember(trial)
-        self.standings.judge(trial)
-        self.explorer.see(trial)
-        return self.search.welcome(trial)
+    cdef int notice_noise(self) except -1:
+        """The standings turn at once, and the search only in its turn, by `turn_noisy`."""
+        if self.standings.leaders is None:
+            self.noise_noticed = True
+            self.standings.turn_noisy()
+        return 0
 
-    cdef Trial improvise(self):
-        """A feasible variation of a leading string, outside the sequence. None if none is found."""
-        cdef list leading = self.standings.leading().members
+    cdef int turn_noisy(self) except -1:
+        if self.noisy:
+            return 0
+        self.notice_noise()
+        self.noisy, self.noise_check, self.cache, self.pending = True, None, None, {}
+        self.repeats, self.dry = 0, False
+        return self.search.turn_noisy()
+
+    cdef int hurry(self) except -1:
+        """Hands back every value that has come, and has the search propose past its window."""
+        cdef Trial trial
+        for trial in [trial for trial in self.queue if answered(trial)]:
+            if trial in self.unjudged:
+                self.unjudged.remove(trial)
+                self.judge(trial)
+            self.queue.remove(trial)
+            self.retire(trial)
+        self.hurried = True
+        return 0
+
+    cdef int add_outside(self, Trial trial) except -1:
+        """Makes a trial the next to be taken, though the search does not wait for it."""
+        self.outside[trial] = None
+        self.n_awaited += 1
+        return self.ready.prepend(trial)
+
+    cdef int drop_outside(self, Trial trial) except -1:
+        if self.take_this(trial):
+            del self.outside[trial]
+            self.n_awaited -= 1
+        return 0
+
+    cdef bint improvise(self) except -1:
+        """Makes a feasible variation of a leading string ready. Returns whether it found one."""
+        cdef list leading
         cdef Trial trial, near = None
         while not self.dry:
+            leading = self.standings.leading().members
             if leading:
                 near = leading[self.explorer.random.below(len(leading))]
             trial = self.explorer.unseen(near, self.cache, self.pending)
             if trial is None:
                 break
-            trial.origin = MIGRANT
             if self.screen is not None:
-                self.screen.run([trial], self.search.n_bits, self.outputs)
+                self.screen.run([trial], self.outputs)
+            trial.origin, trial.serial = MIGRANT, self.serial
+            self.serial += 1
             if not trial.n_cheap or trial.failed():
                 if self.cache is not None:
                     self.pending[trial.key] = trial
-                self.n_awaited += 1
                 self.barren = 0
-                return trial
+                self.add_outside(trial)
+                return True
             self.reject(trial)
             self.explorer.see(trial)
-            leading = self.standings.leading().members
-        return None
+        return False
+
+    cdef bint adopt(self, Trial trial) except -1:
+        """Takes a string with values that nobody asked for. Returns whether it was news."""
+        trial.fingerprint()
+        cdef Trial earlier = self.pending.get(trial.key)
+        if earlier is not None and self.take_this(earlier):
+            earlier.copy_outputs(trial)
+            self.finish(earlier)
+            return True
+        if earlier is None and self.cache is not None and self.cache.holds(trial):
+            earlier = trial.blank()
+            earlier.fingerprint()
+            self.cache.recall(earlier)
+        if earlier is not None and not (earlier.done and earlier.failed() and trial.n_objectives):
+            return False
+        trial.done, trial.serial = True, self.serial
+        self.serial += 1
+        self.standings.judged += trial.origin == MIGRANT
+        self.immigrate(trial)
+        return True
+
+    cdef int immigrate(self, Trial trial) except -1:
+        self.remember(trial)
+        self.standings.judge(trial)
+        self.explorer.see(trial)
+        return self.search.welcome(trial)

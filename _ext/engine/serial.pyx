@@ -1,10 +1,9 @@
 """Evaluates in the calling thread."""
 
 cimport cython
-from cpython.sequence cimport PySequence_GetItem
 
 from bism._ext.engine.ledger cimport Ledger
-from bism._ext.engine.trial cimport Trial, strings_of
+from bism._ext.engine.trial cimport Trial
 from bism._ext.core.interrupt cimport poll
 from bism._ext.engine.objective cimport Objective
 from bism._ext.core.vector cimport Vector, real_vector
@@ -15,7 +14,6 @@ from bism._ext.core import interrupt
 
 cdef enum:
     BATCH_STRINGS = 256
-    BATCH_BYTES = 1 << 24  # of a vectorized function's argument
 
 cdef double SLICE_SECONDS = 0.02
 cdef object SKIPPED = object()
@@ -41,16 +39,13 @@ cdef class Serial:
     def step(self):
         cdef Ledger ledger = self.ledger
         cdef double pause_at = perf_counter() + SLICE_SECONDS
-        cdef Py_ssize_t size, most = BATCH_BYTES // ledger.n_bits
-        cdef bint compiled = isinstance(self.function, Objective)
+        cdef Py_ssize_t size
+        cdef bint compiled = ledger.points.is_bits and isinstance(self.function, Objective)
         cdef list trials
         self.timed = interrupt.deadline.get() is not None
         while True:
-            size = min(most, ledger.patience_left())
-            if not self.vectorized:
-                size = min(size, BATCH_STRINGS)
-            elif self.skip_errors and not compiled:
-                size = min(size, ledger.safe_call_size())
+            size = ledger.call_size(self.vectorized and not compiled, self.skip_errors)
+            size = min(size, ledger.patience_left(), size if self.vectorized else BATCH_STRINGS)
             trials = ledger.take(size)
             if not trials:
                 return
@@ -77,18 +72,17 @@ cdef class Serial:
     cdef int run_singly(self, list trials) except -1:
         cdef Trial trial
         cdef Py_ssize_t row
-        strings = strings_of(trials, self.ledger.n_bits, self.ledger.dtype)
         for row in range(len(trials)):
             if self.ledger.must_stop():
                 break
             trial = <Trial>trials[row]
             poll()
             try:
-                value = self.call(PySequence_GetItem(strings, row), trials, row, 1)
+                value = self.call(self.ledger.points.one(trial), trials, row, 1)
                 if value is not SKIPPED:
                     self.ledger.settle(trial, value)
             except Exception as error:
-                error.add_note(f"while evaluating the string {trial}")
+                error.add_note(f"while evaluating {self.ledger.points.describe(trial)}")
                 raise
             if self.save is not None:
                 self.save()
@@ -99,21 +93,25 @@ cdef class Serial:
 
     cdef int run_vectorized(self, list trials) except -1:
         poll()
-        strings = strings_of(trials, self.ledger.n_bits, self.ledger.dtype)
+        strings = self.ledger.points.batch(trials)
         try:
             values = self.call(strings, trials, 0, len(trials))
             if values is not SKIPPED:
                 self.ledger.settle_many(trials, values)
         except Exception as error:
-            error.add_note(f"while evaluating {len(trials)} strings, from the string {trials[0]}")
+            first = self.ledger.points.describe(trials[0])
+            error.add_note(f"while evaluating {len(trials)} strings, from {first}")
             raise
         return 0
 
     cdef object call(self, argument, list trials, Py_ssize_t first, Py_ssize_t count):
         try:
-            if self.timed:
-                return interrupt.untimed(self.function, argument)
-            return self.function(argument)
+            try:
+                if self.timed:
+                    return interrupt.untimed(self.function, argument)
+                return self.function(argument)
+            except SystemExit as stop:
+                raise interrupt.exit_error(stop, "the function")
         except Exception as error:
             if not self.skip_errors:
                 raise

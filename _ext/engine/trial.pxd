@@ -9,7 +9,12 @@ cdef enum Origin:
     INITIAL
     RESAMPLE  # a leader of a noisy run, proposed again
     EXPLORED  # the engine's way out when the method only repeats itself
-    MIGRANT  # outside the sequence: told unasked, or made up for ask(wait=False)
+    CHECK  # the leader a second time, to see whether values vary
+    # The rest are outside the sequence, and join the search whenever their values come.
+    MIGRANT  # a variation made up for ask(wait=False), or a checkpoint's row of another search
+    RETRY  # a string that raised in an earlier run; `lane` is that evaluation's number
+    TOLD  # without being asked for
+    KNOWN  # from the keyword
 
 
 @cython.final
@@ -62,4 +67,3 @@ cdef class Trial:
 
 cdef Trial new_trial(const word* bits, Py_ssize_t n_bits)
 cdef list trials_from(const word[:, ::1] strings, Py_ssize_t n_bits)
-cpdef object strings_of(list trials, Py_ssize_t n_bits, object dtype)

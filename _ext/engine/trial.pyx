@@ -1,19 +1,12 @@
 """One proposed string, with what became known of it."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
-from libc.stdint cimport uint8_t
 from libc.string cimport memcmp, memcpy, memset
 
-from bism._ext.core.bits cimport mix, unpack_row, words_for
-
-import numpy as np
-
-cdef object empty = np.empty
-cdef object BOOL = np.dtype(np.bool_)
+from bism._ext.core.bits cimport mix, words_for
 
 
 @cython.final
@@ -38,9 +31,6 @@ cdef class Trial:
     def packed(self):
         """The string's words, as bytes."""
         return (<char*>self.bits)[:8 * words_for(self.n_bits)]
-
-    def __str__(self):
-        return (strings_of([self], self.n_bits, np.uint8) + ord("0")).tobytes().decode()
 
     cdef Trial blank(self):
         """A new trial of the same string."""
@@ -106,20 +96,6 @@ cdef list trials_from(const word[:, ::1] strings, Py_ssize_t n_bits):
     if strings.shape[1] != words_for(n_bits):
         raise ValueError(f"strings of {strings.shape[1]} words cannot hold {n_bits} bits")
     return [new_trial(&strings[row, 0], n_bits) for row in range(strings.shape[0])]
-
-
-cpdef object strings_of(list trials, Py_ssize_t n_bits, object dtype):
-    """A new (k, n_bits) array of the trials' strings."""
-    strings = empty((len(trials), n_bits), BOOL)
-    cdef Py_buffer view  # a typed memoryview would cost more than a short string's bits
-    PyObject_GetBuffer(strings, &view, PyBUF_WRITABLE)
-    cdef uint8_t* bits = <uint8_t*>view.buf
-    PyBuffer_Release(&view)
-    cdef Trial trial
-    for trial in trials:
-        unpack_row(trial.bits, min(n_bits, trial.n_bits), bits)
-        bits += n_bits
-    return strings if dtype is BOOL else strings.astype(dtype)
 
 
 def _restore(bytes bits, n_bits, bytes outputs, n_cheap, n_objectives, serial, int origin, done,

@@ -1,185 +1,150 @@
-"""Keeps a run in a journal, and resumes it by checking and replaying that journal."""
+"""Keeps a ledger in a journal, and brings a new ledger to where a journal ends."""
 
-import math
 import sqlite3
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from bism._ext.core.bits import unpack
 from bism._ext.engine.ledger import Ledger
-from bism._ext.engine.outputs import Outputs
-from bism._ext.engine.replay import Replay, unsaved_rows
-from bism._ext.engine.search import Generations
-from bism._ext.engine.sequence import Sequence
-from bism.engine.driver import drive
-from bism.engine.journal import N_FIXED_COLUMNS, Journal
-from bism.engine.settings import Options
-from bism.engine.workers.capacity import default_batch_size
-from bism.problem import Function, same_directions
-from bism.seeds import random_from, resolve_seed
-
-if TYPE_CHECKING:
-    from bism.engine.optimizer import Optimizer
-
-RELATIVE_TOLERANCE = 1e-9
-NEAR_ZERO = 1e-12  # times the largest value checked, or times 1 if that is larger
-REGARDLESS = "To resume regardless, pass verify_checkpoint=False"
+from bism._ext.engine.replay import Replay
+from bism._ext.engine.unsaved import Unsaved
+from bism.engine.journal import Journal
+from bism.engine.settings import STEERING, Options
+from bism.engine.verifying import REGARDLESS, Evaluate, check_function
+from bism.problem import same_directions
+from bism.spaces import Space
 
 
-@contextmanager
-def keeping(
-    optimizer: "Optimizer[Any]", function: Function, settings: Options
-) -> Iterator[tuple[Options, Callable[[], None]]]:
-    """Brings the optimizer up to its checkpoint. Gives the settings to go on with, and `save`."""
-    assert settings["checkpoint"] is not None
-    with closing(Journal(settings["checkpoint"])) as journal:
-        settings, ledger = _resume(optimizer, function, settings, journal)
-        writer = _Writer(ledger, journal)
-        try:
-            writer.save()
-            yield settings, writer.save
-        finally:
-            writer.save()
+class Checkpoint:
+    """`method` holds the method's name, and its own settings."""
 
-
-class _Writer:
-    def __init__(self, ledger: Ledger, journal: Journal) -> None:
-        self._ledger, self._journal = ledger, journal
-        self._unsaved = ledger.unsaved = ledger.unsaved or []
+    def __init__(self, path: str, space: Space, signs: list[float], method: dict[str, Any]) -> None:
+        self._path, self._space, self._signs, self._method = path, space, signs, method
+        self._journal: Journal | None = None  # while it is held
         self._failed = False
+        self._recorded: dict[str, Any] = {}
+        self._must_be_noisy = False
 
-    def save(self) -> None:
-        """After a failure the rows stay with the ledger, for a later call of `run` to write."""
-        if self._unsaved and not self._failed:
-            ledger = self._ledger
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps other runs from the file. Only `save` works outside this."""
+        with closing(Journal(self._path)) as self._journal:
+            self._failed = False
             try:
-                self._journal.append(unsaved_rows(ledger), ledger.sequence.outputs.n_objectives)
-            except sqlite3.DatabaseError as error:
-                self._failed = True
-                raise self._journal.explained(error) from error
-            self._unsaved.clear()
+                yield
+            finally:
+                self._journal = None
 
+    @property
+    def _file(self) -> Journal:
+        assert self._journal is not None
+        return self._journal
 
-def _resume(
-    optimizer: "Optimizer[Any]", function: Function, settings: Options, journal: Journal
-) -> tuple[Options, Ledger]:
-    started = optimizer._ledger
-    description = _describe(optimizer, settings, journal.settings)
-    _compare(description, journal, settings["verify_checkpoint"])
-    settings = settings | {"seed": description["seed"], "batch_size": description["batch_size"]}
-    if started is not None and started.evaluations:
-        saved = started.evaluations - len(started.unsaved or [])
-        if not saved <= journal.n_rows <= started.evaluations:
+    def stored_keywords(self, settings: Options) -> Options:
+        """The file's values for the steering keywords that the call leaves open."""
+        stored, given = self._file.settings, dict(settings)
+        if stored:
+            self._check_problem(stored)
+        if not isinstance(given["seed"], int):  # a Generator would give another seed each time
+            given["seed"] = None
+        # A run that noticed noise resumes as it began, also once the user knows.
+        self._must_be_noisy = given["noisy"] is True and stored.get("noisy", False) is None
+        if self._must_be_noisy and settings["verify_checkpoint"]:
+            given["noisy"] = None
+        found = {name: stored[name] for name in STEERING if given[name] is None and name in stored}
+        if found.get("initial") is not None:
+            strings = np.frombuffer(bytearray.fromhex(found["initial"]), np.uint64)
+            found["initial"] = strings.reshape(-1, self._space.variables.n_words)
+        return found  # type: ignore[return-value]
+
+    def compare(self, settings: Options, verify: bool) -> None:
+        """Refuses another run's file. `settings` has every steering keyword settled."""
+        steering: dict[str, Any] = {name: settings.get(name) for name in STEERING}
+        if steering["initial"] is not None:
+            steering["initial"] = steering["initial"].tobytes().hex()
+        for name, value in (self._method | steering).items():
+            if verify and self._file.settings.get(name, value) != value:
+                self._refuse(name, value)
+        self._recorded = self._method | steering
+        self._recorded |= {"n_bits": self._space.n_bits, "space": self._space.to_json()}
+        self._recorded["direction"] = self._directions
+
+    def replay(self, ledger: Ledger) -> int:
+        """Returns the serial that `ask` had reached. The ledger logs from here on."""
+        journal = self._file
+        with journal.explaining():
+            events = journal.events()
+            causes = {event.number: event.cause for event in events if event.kind == "raised"}
+            replay = Replay(ledger, journal.n_objectives, causes)
+            replay.play(journal.evaluations(), iter(events))
+        ledger.unsaved = Unsaved(replay.next_stage, len(events))
+        return replay.asked_before
+
+    def verify(self, ledger: Ledger, evaluate: Evaluate) -> None:
+        noisy = ledger.sequence.noise_noticed or self._recorded["noisy"]
+        with self._file.explaining():
+            if check_function(self._file, self._space, self._signs, evaluate, noisy):
+                ledger.turn_noisy()
+            elif self._must_be_noisy:
+                self._refuse("noisy", True)
+
+    def rejoin(self, ledger: Ledger) -> None:
+        """For a ledger that has run: the file must hold what it has saved, and no more."""
+        unsaved, n_rows = ledger.unsaved, self._file.count("evaluations")
+        saved = ledger.evaluations - (0 if unsaved is None else len(unsaved.evaluations))
+        if unsaved is None or not saved <= n_rows <= ledger.evaluations:
             raise ValueError(
-                f"{journal.name} holds {journal.n_rows:,} evaluations, but this optimizer has made "
-                f"{started.evaluations:,}. Give checkpoint from the first run on, "
+                f"{self._file.name} holds {n_rows:,} evaluations, but this optimizer has made "
+                f"{ledger.evaluations:,}. Give checkpoint from the first run on, "
                 "or resume it with a new optimizer"
             )
-        with journal.explaining():
-            journal.begin(description)
-        return settings, started
-    if settings["verify_checkpoint"] and not settings["noisy"]:
-        start = perf_counter()
-        _check_function(optimizer, function, settings, journal)
-        if settings["max_seconds"] is not None:
-            settings["max_seconds"] = max(1e-9, settings["max_seconds"] - (perf_counter() - start))
-    try:
-        ledger = optimizer._open(settings)
-        with journal.explaining():
-            _replay(ledger, journal)
-            journal.begin(description)
-    except BaseException:
-        optimizer._ledger = started
-        raise
-    return settings, ledger
 
+    def begin(self) -> None:
+        with self._file.explaining():
+            self._file.begin(self._recorded)
 
-def _describe(
-    optimizer: "Optimizer[Any]", settings: Options, stored: dict[str, Any]
-) -> dict[str, Any]:
-    """What fixes the sequence of strings. The checkpoint supplies what the call leaves open."""
-    seed = settings["seed"]
-    if optimizer._ledger is not None:
-        seed = optimizer._seed
-    elif not isinstance(seed, int):
-        seed = stored.get("seed", resolve_seed(seed))
-    batch_size = settings["batch_size"] or stored.get("batch_size")
-    own = getattr(optimizer, "settings", None)
-    package = "mohboa" if optimizer._several else "bism"
-    return {
-        "n_bits": optimizer.n_bits,
-        "direction": ["maximize" if sign > 0 else "minimize" for sign in optimizer._signs],
-        "noisy": settings["noisy"],
-        "method": f"{package}.{type(optimizer).__name__}{'' if optimizer._cached else '.paper'}",
-        "seed": seed,
-        "batch_size": batch_size or default_batch_size(optimizer.n_bits, settings),
-        **(vars(own) if own is not None else {}),
-    }
+    def save(self, ledger: Ledger) -> None:
+        """After a failure the rows stay with the ledger, for a later call to write."""
+        unsaved = ledger.unsaved
+        if unsaved is None or not (unsaved.evaluations or unsaved.events):
+            return
+        if self._journal is None:
+            with closing(Journal(self._path, locking=False)) as journal:
+                self._append(journal, unsaved, ledger)
+        elif not self._failed:
+            self._append(self._journal, unsaved, ledger)
 
+    def _append(self, journal: Journal, unsaved: Unsaved, ledger: Ledger) -> None:
+        evaluations, events = unsaved.evaluations[:], unsaved.events[:]  # a callback may add more
+        try:
+            journal.append(evaluations, events, ledger.sequence.outputs.n_objectives)
+        except sqlite3.DatabaseError as error:
+            self._failed = True
+            raise journal.explained(error) from error
+        del unsaved.evaluations[: len(evaluations)], unsaved.events[: len(events)]
 
-def _compare(description: dict[str, Any], journal: Journal, verify: bool) -> None:
-    for name, value in description.items():
-        stored = journal.settings.get(name, value)
-        if name == "direction" and same_directions(stored, value):
-            continue
-        essential = name in ("n_bits", "direction")
-        if stored != value and (essential or verify):
-            raise ValueError(
-                f"{journal.name} is from another {'problem' if essential else 'run'}: its {name} "
-                f"is {stored!r}, not {value!r}" + ("" if essential else f". {REGARDLESS}")
-            )
+    @property
+    def _directions(self) -> list[str]:
+        return ["maximize" if sign > 0 else "minimize" for sign in self._signs]
 
+    def _check_problem(self, stored: dict[str, Any]) -> None:
+        try:
+            if self._space.is_bits and isinstance(stored["space"], int):
+                if stored["space"] != self._space.n_bits:
+                    raise ValueError(f"its n_bits is {stored['space']}, not {self._space.n_bits}")
+            else:
+                self._space.check_same(stored["space"])
+            if not same_directions(stored["direction"], self._directions):
+                raise ValueError(f"its direction is {stored['direction']}, not {self._directions}")
+        except ValueError as error:
+            raise ValueError(f"{self._file.name} is from another problem: {error}") from None
 
-def _check_function(
-    optimizer: "Optimizer[Any]", function: Function, settings: Options, journal: Journal
-) -> None:
-    """Evaluates a few stored strings again, in a run of their own on the same workers."""
-    with journal.explaining():
-        samples = journal.samples(optimizer._signs)
-    if not samples:
-        return
-    n_bits = optimizer.n_bits
-    if any(len(row[3]) != (n_bits + 63) // 64 * 8 for row in samples):
-        raise ValueError(f"{journal.name} is damaged: a string has the wrong length")
-    strings = np.array([np.frombuffer(row[3], np.uint64) for row in samples])
-    outputs = Outputs(optimizer._signs, optimizer._several)
-    idle = Generations(n_bits, lambda children, migrants: None)
-    ledger = Ledger(Sequence(idle, outputs, random_from(0), False, 0, strings), settings["dtype"])
-    ledger.max_evaluations, ledger.unsaved = len(samples), []
-    drive(ledger, function, settings | {"callback": None, "progress": False}, lambda: None)
+    def _refuse(self, name: str, value: object) -> None:
+        stored = self._file.settings[name]
+        how = "differs" if name == "initial" else f"is {stored!r}, not {value!r}"
+        raise ValueError(f"{self._file.name} is from another run: its {name} {how}. {REGARDLESS}")
 
-    stored = [[value for value in row[N_FIXED_COLUMNS:] if value is not None] for row in samples]
-    largest = max(abs(value) for values in stored for value in values)
-    fresh = {row[2]: row[N_FIXED_COLUMNS:] for row in unsaved_rows(ledger)}
-    for index, values in sorted(fresh.items()):
-        # One failure may be bad luck, but not all of them.
-        if (values or not any(fresh.values())) and not _close(values, stored[index], largest):
-            string = "".join("01"[bit] for bit in unpack(strings, n_bits)[index].tolist())
-            raise ValueError(
-                f"{journal.name} holds {', '.join(map(repr, stored[index]))} for the string "
-                f"{string}, but the function now gives {', '.join(map(repr, values)) or 'nan'}: "
-                f"it has changed, or is not deterministic (see noisy). {REGARDLESS}"
-            )
-
-
-def _close(values: list[float], stored: list[float], largest: float) -> bool:
-    return len(values) == len(stored) and all(
-        math.isclose(new, old, rel_tol=RELATIVE_TOLERANCE, abs_tol=NEAR_ZERO * min(1, largest))
-        for new, old in zip(values, stored, strict=True)
-    )
-
-
-def _replay(ledger: Ledger, journal: Journal) -> None:
-    """Every stored evaluation counts, so the limits are lifted until the run opens the ledger."""
-    ledger.withdraw()
-    ledger.unsaved = None
-    ledger.max_evaluations = ledger.patience = sys.maxsize
-    ledger.aim_at(None)
-    replay = Replay(ledger, journal.n_objectives)
-    for stage, count, rows in journal.stages():
-        ledger.stage = stage if replay.play(rows, count) else stage + 1
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_journal": None}

@@ -8,11 +8,19 @@ from typing import Any, Protocol
 
 from bism._ext.core.interrupt import OutOfTime, deadline, poll
 from bism._ext.engine.ledger import Ledger
+from bism._ext.engine.outputs import Outputs
+from bism._ext.engine.points import Points
+from bism._ext.engine.search import Generations
+from bism._ext.engine.sequence import Sequence
 from bism._ext.engine.serial import Serial
+from bism._ext.engine.unsaved import Unsaved
 from bism.engine.reporting import lend
 from bism.engine.result import BaseResult, StopReason
-from bism.engine.settings import Options
+from bism.engine.settings import Limits, Options
 from bism.problem import Function
+from bism.seeds import random_from
+from bism.spaces import Space
+from bism.strings import Packed
 
 FIRST_VALUE_SECONDS = 0.7  # past `max_seconds`, for a run that would otherwise have no result
 
@@ -42,7 +50,8 @@ def drive(
     callback = options["callback"]
     reason: StopReason = "callback"
     with ExitStack() as stack:
-        limit = options["max_seconds"] and perf_counter() + options["max_seconds"]
+        seconds, at_first = ledger.limits.max_seconds, ledger.evaluations
+        limit = seconds and perf_counter() + seconds
         tick = None
         if options["progress"]:
             from bism.engine.progress import ProgressBar
@@ -65,21 +74,50 @@ def drive(
             reason = stop or reason
         except OutOfTime:
             reason = "max_seconds"
-            if not ledger.evaluations and result() is None:
-                _get_first_value(ledger, evaluator)
+            if save is not None and ledger.evaluations == at_first:  # else no resume would gain
+                _evaluate_one(ledger, evaluator, None)
+            elif not ledger.evaluations and result() is None:
+                _evaluate_one(ledger, evaluator, perf_counter() + FIRST_VALUE_SECONDS)
+    if ledger.stop_reason == "interrupted":
+        raise RuntimeError(
+            f"the run has stopped, because the last {ledger.streak:,} calls of the function all "
+            f"failed, the last with {ledger.skipped}. If it is resumed, they are tried again"
+        )
     return ledger.stop_reason or reason
 
 
-def _get_first_value(ledger: Ledger, evaluator: Evaluator) -> None:
-    deadline.set(perf_counter() + FIRST_VALUE_SECONDS)
-    budget, ledger.max_evaluations = ledger.max_evaluations, 1
+def evaluate(
+    space: Space,
+    signs: list[float],
+    several: bool,
+    function: Function,
+    options: Options,
+    strings: Packed,
+) -> list[list[float]]:
+    """Each string's outputs, from a run of their own on the same workers."""
+    idle = Generations(space.variables, lambda children, migrants: None)
+    sequence = Sequence(idle, Outputs(signs, several), random_from(0), False, 0, strings)
+    ledger = Ledger(sequence, Points(space, options["dtype"]))
+    ledger.limit(Limits(len(strings)))
+    ledger.unsaved = Unsaved(0, 0)
+    drive(ledger, function, options | {"callback": None, "progress": False}, lambda: None)
+    return [row[4:] for row in sorted(ledger.unsaved.evaluations, key=lambda row: row[2])]
+
+
+def _evaluate_one(ledger: Ledger, evaluator: Evaluator, until: float | None) -> None:
+    deadline.set(until)
+    limits = ledger.limits
+    ledger.retry(False)
+    ledger.limit(
+        limits._replace(max_evaluations=min(limits.max_evaluations, ledger.evaluations + 1))
+    )
     try:
         with suppress(OutOfTime):
             while ledger.stop_reason is None:
                 evaluator.step()
                 poll()
     finally:
-        ledger.max_evaluations = budget
+        ledger.limit(limits)
 
 
 def _evaluator(
@@ -100,7 +138,7 @@ def _evaluator(
     from bism.engine.workers.parallel import Parallel
     from bism.engine.workers.pool import Pool
 
-    job = Job(function, ledger.n_bits, ledger.dtype, options["vectorized"], skip_errors)
+    job = Job(function, ledger.space, ledger.dtype, options["vectorized"], skip_errors)
     pool: Pool
     if executor is None:
         from bism.engine.workers.processes import Processes

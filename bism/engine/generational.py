@@ -98,7 +98,7 @@ class Generational(Optimizer[ResultType]):
 
     def _search(self, random: Random, options: Options) -> Search:
         self._stepper = _Stepper(self._breeder(random, options["n_threads"]), random, self._builds)
-        return Generations(self.n_bits, self._stepper)
+        return Generations(self.space.variables, self._stepper)
 
     def _blocks(self) -> list[list[int]] | None:
         blocks = None if self._stepper is None else self._stepper.breeder.blocks

@@ -4,33 +4,32 @@ import sys
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable
 from collections.abc import Sequence as SequenceOf
+from contextlib import ExitStack
+from functools import partial
 from time import perf_counter
-from typing import Any, ClassVar, Generic, TypeVar, Unpack
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, Unpack
 
 from bism._ext.core.random import Random
-from bism._ext.engine.ledger import Ledger
-from bism._ext.engine.outputs import Outputs
-from bism._ext.engine.screen import Screen
+from bism._ext.engine.objective import Objective
 from bism._ext.engine.search import Search
-from bism._ext.engine.sequence import Sequence
-from bism.checks import check_callable, check_flag, check_int, check_n_bits
-from bism.engine.driver import drive
+from bism.checks import check_callable, check_flag, check_int
+from bism.engine.driver import drive, evaluate
+from bism.engine.keywords import check_unchanged, checked_for, limits_of
 from bism.engine.reporting import RunState, single_result
 from bism.engine.result import BaseResult, Result, StopReason, Terms
-from bism.engine.settings import DEFAULTS, LASTING, STEERING, Options, check_together, checked
+from bism.engine.run import Run
+from bism.engine.settings import DEFAULTS, LASTING, STEERING, Options, check_together
 from bism.measuring import ModelBuild
 from bism.problem import Direction, Function, Problem, direction_signs, same_directions
 from bism.seeds import random_from, resolve_seed
-from bism.strings import pack_strings
+from bism.spaces import SpaceLike, as_space
+
+if TYPE_CHECKING:
+    from bism.engine.checkpoint import Checkpoint
 
 CACHE_BYTES = 128 * 2**20
 KEPT_MODEL_BUILDS = 10_000
-TARGET_PATIENCE_FACTOR = 10
 LAST_RESULT_NOTE = "bism.last_result() gives the run so far"
 
 ResultType = TypeVar("ResultType", bound=BaseResult)
@@ -47,7 +46,8 @@ def last_result() -> Any:
 class Optimizer(ABC, Generic[ResultType]):
     """A method supplies a `Search`. Everything else happens here, the same for all of them.
 
-    The constructor takes every keyword of `run`, as the default for `run`, `ask` and `tell`.
+    `n_bits` is a number of bits or a space. The constructor takes every keyword of `run`, as the
+    default for `run`, `ask` and `tell`.
     """
 
     _several: ClassVar[bool]  # objectives
@@ -55,21 +55,21 @@ class Optimizer(ABC, Generic[ResultType]):
 
     def __init__(
         self,
-        n_bits: int,
+        n_bits: SpaceLike,
         *,
         direction: Direction | SequenceOf[Direction],
         **options: Unpack[Options],
     ) -> None:
-        self.n_bits = check_n_bits(n_bits)
+        self.space = as_space(n_bits)
+        self.n_bits = self.space.n_bits
         self.direction = direction
         self._signs = direction_signs("direction", direction)
         if len(self._signs) > 1 and not self._several:
             raise ValueError("direction names several objectives; use mohboa for those")
-        self._options: Options = DEFAULTS | {"dtype": np.dtype(bool), "noisy": False}
-        self._options |= self._checked(options)
+        self._options: Options = DEFAULTS | checked_for(self.space, self._several, options)
+        self._noisy_if_asked = None if "noisy" in options else False  # loops expect no repeats
         self._cached = True
-        self._ledger: Ledger | None = None
-        self._seed = 0
+        self._run: Run | None = None
         self._builds: deque[ModelBuild] = deque(maxlen=KEPT_MODEL_BUILDS)
         self._stop_reason: StopReason | None = None
         self._seconds = 0.0
@@ -89,49 +89,57 @@ class Optimizer(ABC, Generic[ResultType]):
         """Each objective as a polynomial in which larger is better, if that is known."""
         return None
 
-    def ask(self, n: int | None = None, *, wait: bool = True) -> NDArray[Any]:
-        """The next strings to evaluate, as (k, n_bits), with k at most `n`.
+    def _settled(self, settings: Options) -> Options:
+        """With the method's choice for the steering keywords that are left open."""
+        return settings | {"costly": False}
 
-        It is empty while the method waits for values, and when the run has finished. With
-        `wait=False`, variations of the best strings make up the number while it waits.
+    def ask(self, n: int | None = None, *, wait: bool = True) -> Any:
+        """The next points to evaluate, at most `n`: a list, or for bits a (k, n_bits) array.
+
+        It is empty while the method waits for values, and when the run has finished. A costly
+        run makes up the number `n`. With `wait=False` any run does, or gives at least one.
         """
         most = sys.maxsize if n is None else check_int("n", n, 0)
         if self._running:
             raise RuntimeError("ask cannot be called during this optimizer's own run")
-        ledger = self._resume_asking()
+        waits = wait is True or check_flag("wait", wait)
+        run = self._resume_asking()
         if self._stop_reason is not None:
             most = 0
-        if wait is True or check_flag("wait", wait) or n is not None:
-            return ledger.ask(most, wait)
-        strings = ledger.ask(most, True)
-        return strings if len(strings) else ledger.ask(min(1, most), False)
+        run.begin()
+        points = run.desk.ask(most, min(most, not waits) if n is None else most, waits)
+        run.save()
+        return points
 
-    def tell(self, strings: ArrayLike, values: Any) -> None:
-        """Gives values back, for any of the strings asked for and in any order.
+    def tell(self, strings: Any, values: Any) -> None:
+        """Gives values back, for any of the points asked for and in any order.
 
-        Other strings join as migrants. `values` has one entry per string, and may be or hold
+        Other points join as migrants. `values` has one entry per point, and may be or hold
         `Constrained`. NaN is a failed evaluation.
         """
-        self._resume_asking().tell(strings, values)
+        run = self._resume_asking()
+        run.desk.tell(strings, values)
+        if not self._running:  # else the run saves, perhaps from another thread
+            run.save()
 
     @property
     def finished(self) -> bool:
         """Whether the run has ended: a limit or the target is reached, or nothing is left."""
-        if self._options["checkpoint"] is not None and self._clock is None:
-            return self._stop_reason is not None
-        ledger = self._resume_asking()
-        if self._stop_reason is None:
+        ledger = self._resume_asking().ledger
+        if self._stop_reason is None and not self._running:
             ledger.look_ahead()
         return (self._stop_reason or ledger.stop_reason) is not None
 
     @property
     def result(self) -> ResultType:
         """The best so far. Reading it costs no evaluation."""
+        if self._run is None and (self._options["checkpoint"] or self._options["known"]):
+            self._resume_asking()
         result = self._result_or_none()
         if result is not None:
             return result
-        ledger = self._ledger
-        if ledger is None or not (count := ledger.evaluations + ledger.migrants):
+        ledger = self._run and self._run.ledger
+        if not ledger or not (count := ledger.evaluations + ledger.migrants + ledger.known):
             when = " within max_seconds" if self._stop_reason == "max_seconds" else ""
             raise RuntimeError(f"there is no result yet: no string has been evaluated{when}")
         skipped = f", or raised under on_error='skip', last {ledger.skipped}"
@@ -145,27 +153,34 @@ class Optimizer(ABC, Generic[ResultType]):
         check_callable("function", function)
         if self._running:
             raise RuntimeError("run cannot be called during this optimizer's own run")
+        noisy = None
         if isinstance(function, Problem):
-            options = self._options_of(function) | options
+            options, noisy = self._options_of(function) | options, function.noisy
             function = function.function
-        settings = self._settings_for_run(self._checked(options))
-        if settings["checkpoint"] is None:
-            return self._run(function, settings, None)
-        from bism.engine.checkpoint import keeping
+        if noisy is None and (isinstance(function, Objective) or not self._cached):
+            noisy = False
+        if self._run is not None and self._run.gives_way(options.get("checkpoint")):
+            earlier, self._run = self._run, None
+        else:
+            earlier = None
+        with ExitStack() as stack:
+            try:
+                settings = self._settings_for_run(options)
+                run = self._open(settings, noisy, stack, function, earlier)
+            finally:
+                self._run = self._run or earlier
+            run.begin()
+            run.desk.withdraw()
+            run.ledger.retry(self._stop_reason == "interrupted" or run.checkpoint is not None)
+            return self._drive(run, function, settings | {"noisy": run.settings["noisy"]})
 
-        with keeping(self, function, settings) as (settings, save):
-            return self._run(function, settings, save)
-
-    def _run(
-        self, function: Function, settings: Options, save: Callable[[], None] | None
-    ) -> ResultType:
-        ledger = self._open(settings)
-        ledger.withdraw()
+    def _drive(self, run: Run, function: Function, settings: Options) -> ResultType:
         self._stop_reason, self._clock = None, perf_counter()
         _last_run.run = self
+        save = None if run.checkpoint is None else run.save
         try:
             self._running = True
-            self._stop_reason = drive(ledger, function, settings, self._result_or_none, save)
+            self._stop_reason = drive(run.ledger, function, settings, self._result_or_none, save)
         except BaseException as error:
             self._stop_reason = "interrupted"
             if LAST_RESULT_NOTE not in getattr(error, "__notes__", ()):  # from a run within this
@@ -179,23 +194,12 @@ class Optimizer(ABC, Generic[ResultType]):
             _last_run.run = result = self._result_or_none()
         return self.result if result is None else result
 
-    def _checked(self, options: Options) -> Options:
-        options = checked(options)
-        if (initial := options.get("initial")) is not None:
-            options["initial"] = pack_strings(initial, "initial", self.n_bits)
-        target = options.get("target")
-        if target is not None and not self._several and np.size(target) != 1:
-            raise ValueError("target must be one number, since bism takes one objective")
-        if target is not None and self._several and np.shape(target)[1] < 2:
-            raise ValueError(
-                "target must be points with one value per objective, and at least two; "
-                "use bism for one objective"
-            )
-        return options
-
     def _options_of(self, problem: Problem) -> Options:
-        if problem.n_bits != self.n_bits:
-            raise ValueError(f"n_bits is {self.n_bits}, but the problem has {problem.n_bits}")
+        if problem.space is not self.space:
+            if problem.space.is_bits and self.space.is_bits and problem.n_bits != self.n_bits:
+                raise ValueError(f"n_bits is {self.n_bits}, but the problem has {problem.n_bits}")
+            if problem.space.to_json() != self.space.to_json():
+                raise ValueError("the problem's space is not this optimizer's")
         options: Options = {"vectorized": problem.vectorized}
         if problem.constraints is not None:
             options["constraints"] = problem.constraints
@@ -205,64 +209,74 @@ class Optimizer(ABC, Generic[ResultType]):
         return options
 
     def _settings_for_run(self, options: Options) -> Options:
+        options = checked_for(self.space, self._several, options)
+        check_together(self._options | options)
+        if self._run is not None:
+            check_unchanged(options, self._options, self._run.settings)
         settings = self._options | options
-        check_together(settings)
-        if self._ledger is not None:
-            for name in STEERING:
-                if not np.array_equal(settings.get(name), self._options.get(name)):  # type: ignore[arg-type]
-                    raise ValueError(f"{name} cannot change once the optimizer has started")
-            if (settings["constraints"] is None) != (self._options["constraints"] is None):
-                raise ValueError("constraints cannot change once the optimizer has started")
-        self._options.update({name: settings.get(name) for name in LASTING})  # type: ignore[typeddict-item]
+        lasting = [name for name in LASTING if self._run is None or name not in STEERING]
+        self._options.update({name: settings.get(name) for name in lasting})  # type: ignore[typeddict-item]
         return settings
 
-    def _open(self, settings: Options) -> Ledger:
-        """The ledger, started if need be, under these settings' limits."""
-        if self._ledger is None:
-            self._seed = resolve_seed(settings["seed"])
-            random = random_from(self._seed)
-            sequence = Sequence(
-                self._search(random, settings),
-                Outputs(self._signs, self._several),
-                random,
-                settings["noisy"],
-                CACHE_BYTES if self._cached and not settings["noisy"] else 0,
-                settings["initial"],
-            )
-            self._ledger = Ledger(sequence, settings["dtype"])
-        ledger = self._ledger
-        ledger.recover()
-        if settings["checkpoint"] is None:
-            ledger.unsaved = None
-        ledger.dtype = settings["dtype"]
-        if settings["constraints"] is not None:
-            screen = Screen(settings["constraints"], settings["vectorized"], ledger.dtype)
-            ledger.sequence.screen = screen
-        ledger.max_evaluations = settings["max_evaluations"] or sys.maxsize
-        ledger.patience = settings["patience"] or self._default_patience(settings)
-        ledger.aim_at(settings["target"])
-        return ledger
+    def _open(
+        self,
+        settings: Options,
+        noisy: bool | None,
+        stack: ExitStack,
+        function: Function | None = None,
+        earlier: Run | None = None,
+    ) -> Run:
+        """The run under these settings, started or resumed if need be. `stack` holds its file.
 
-    def _default_patience(self, settings: Options) -> int:
-        if settings["max_evaluations"] or settings["max_seconds"]:
-            return sys.maxsize
-        factor = 1 if settings["target"] is None else TARGET_PATIENCE_FACTOR
-        return factor * self._patience_per_bit * max(self.n_bits, 20)
+        `noisy` stands in for a keyword that is left out. `earlier` passes on what it was told.
+        """
+        run, checkpoint = self._run, None
+        if settings["checkpoint"] is not None:
+            checkpoint = self._checkpoint(str(settings["checkpoint"]))
+            stack.enter_context(checkpoint.held())
+        if run is not None:
+            run.carry_on(settings, checkpoint)
+        else:
+            if settings["noisy"] is not None:
+                noisy = settings["noisy"]
+            stored: Options = {} if checkpoint is None else checkpoint.stored_keywords(settings)
+            settings = settings | {"noisy": noisy} | stored
+            seed = resolve_seed(settings["seed"])
+            settings = self._settled(settings | {"seed": seed})
+            self._builds.clear()
+            random = random_from(seed)
+            cache_bytes = CACHE_BYTES if self._cached else 0
+            problem = (self.space, self._signs, self._several)
+            run = Run(*problem, self._search(random, settings), random, cache_bytes, settings)
+            if checkpoint is not None:
+                run.resume(checkpoint, function and partial(evaluate, *problem, function, settings))
+            if earlier is not None:
+                run.take_told_from(earlier)
+        stack.callback(run.save)
+        run.prepare(settings, limits_of(settings, self.n_bits, self._patience_per_bit))
+        self._run, self._options["known"] = run, None
+        return run
 
-    def _resume_asking(self) -> Ledger:
-        if self._ledger is None or self._clock is None:
-            if self._options["checkpoint"] is not None:
-                raise ValueError(
-                    "checkpoint works with run, not with ask and tell; "
-                    "to keep such a loop, pickle the optimizer"
-                )
-            self._ledger = self._open(self._options)
+    def _checkpoint(self, path: str) -> "Checkpoint":
+        from bism.engine.checkpoint import Checkpoint
+
+        package = "mohboa" if self._several else "bism"
+        name = f"{package}.{type(self).__name__}{'' if self._cached else '.paper'}"
+        own = vars(self.settings) if hasattr(self, "settings") else {}
+        return Checkpoint(path, self.space, self._signs, {"method": name} | own)
+
+    def _resume_asking(self) -> Run:
+        if self._run is None or self._clock is None:
+            with ExitStack() as stack:
+                resumes = self._run is None
+                self._run = self._open(self._options, self._noisy_if_asked, stack)
+                self._run.ledger.retry(resumes)
             self._stop_reason, self._clock = None, perf_counter()
         self._read_clock()
         limit = self._options["max_seconds"]
         if limit is not None and self._seconds >= limit and not self._running:
-            self._stop_reason = self._stop_reason or self._ledger.stop_reason or "max_seconds"
-        return self._ledger
+            self._stop_reason = self._stop_reason or self._run.ledger.stop_reason or "max_seconds"
+        return self._run
 
     def _read_clock(self) -> None:
         if self._clock is not None:
@@ -270,15 +284,14 @@ class Optimizer(ABC, Generic[ResultType]):
             self._seconds, self._clock = self._seconds + now - self._clock, now
 
     def _result_or_none(self, lent: bool = False) -> ResultType | None:
-        ledger = self._ledger
-        if ledger is None:
+        if (run := self._run) is None:
             return None
         if self._running:
             self._read_clock()
-        reason = self._stop_reason or ledger.stop_reason
-        facts = (self._signs, self._seed, False, self._seconds, reason)
+        reason = self._stop_reason or run.ledger.stop_reason
+        facts = (self._signs, run.seed, run.costly, self._seconds, reason)
         live = (self._builds, self._blocks, self._terms)
-        return self._report(RunState(ledger, *facts, *live, lent=lent))
+        return self._report(RunState(run.ledger, *facts, *live, lent=lent))
 
     def __getstate__(self) -> dict[str, Any]:
         # Clock readings and executors mean nothing in another process.

@@ -13,7 +13,6 @@ from bism.engine.evaluations import Evaluations
 from bism.engine.result import BaseResult, Result, StopReason, Terms
 from bism.measuring import ModelBuild
 from bism.problem import Direction
-from bism.spaces import as_space
 from bism.strings import Floats, Packed
 
 ResultType = TypeVar("ResultType", bound=BaseResult)
@@ -43,12 +42,12 @@ class Report:
     def __init__(self, run: RunState, standings: Snapshot) -> None:
         ledger = run.ledger
         self._run, self._standings, self._given_signs = run, standings, run.signs
-        self._space, self._dtype = as_space(ledger.n_bits), ledger.dtype
+        self._space, self._dtype = ledger.space, ledger.dtype
         self._n_objectives = max(len(run.signs), ledger.sequence.outputs.n_objectives)
         self.evaluations, self.rejected = ledger.evaluations, ledger.rejected
-        self.migrants, self.failures = ledger.migrants, 0
+        self.migrants, self.failures = ledger.migrants, ledger.failures
         self.last_failure = (ledger.skipped or NO_VALUE) if self.failures else None
-        self.noisy, self.noise_noticed = standings.noisy, False
+        self.noisy, self.noise_noticed = standings.noisy, ledger.sequence.noise_noticed
         self.costly, self.seed = run.costly, run.seed
         self.seconds, self.stop_reason = run.seconds, run.stop_reason
 

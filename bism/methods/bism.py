@@ -22,6 +22,7 @@ from bism.linkage import building_blocks
 from bism.methods.evolution import Evolution, Evolutionary, Indices, check_population_size
 from bism.problem import Direction
 from bism.seeds import frozen
+from bism.spaces import SpaceLike
 from bism.strings import Floats, Packed
 
 SURVIVOR_BATCHES = 6
@@ -53,7 +54,7 @@ class BISM(Evolutionary[Result], SingleObjective):
 
     def __init__(
         self,
-        n_bits: int,
+        n_bits: SpaceLike,
         *,
         direction: Direction | Sequence[Direction],
         population_size: int | None = None,
@@ -75,7 +76,7 @@ class BISM(Evolutionary[Result], SingleObjective):
         )
 
     @classmethod
-    def paper(cls, n_bits: int, *, direction: Direction, **settings: Any) -> Self:
+    def paper(cls, n_bits: SpaceLike, *, direction: Direction, **settings: Any) -> Self:
         """The published variant: roulette, `acceptance` 0.667, constant columns kept, no mutants
         and no cache.
         """

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from bism._ext.core.bits import unpack
 from bism._ext.core.random import Random
 from bism._ext.core.threads import thread_count
 from bism._ext.genetic.ordering import best_first, grade
@@ -16,6 +15,7 @@ from bism._ext.workspace import Workspace
 from bism.checks import check_int
 from bism.engine.generational import Breeder, Generational, Scored
 from bism.engine.optimizer import ResultType
+from bism.spaces import SpaceLike
 from bism.strings import Floats, Packed
 
 Indices: TypeAlias = NDArray[np.intc]
@@ -143,16 +143,17 @@ class Evolutionary(Generational[ResultType]):
     """An optimizer whose breeder is an `Evolution`."""
 
     @property
-    def population(self) -> NDArray[Any]:
-        """The current strings, as (k, n_bits); none until a first generation has its values."""
+    def population(self) -> Any:
+        """The current points, as `ask` gives them; none until a first generation has its values."""
         breeder = self._current_breeder
         members = breeder.members if isinstance(breeder, Evolution) else None
-        if members is None:
-            return np.empty((0, self.n_bits), self._options["dtype"])
-        return unpack(members.strings, self.n_bits).astype(self._options["dtype"], copy=False)
+        none = np.empty((0, self.space.variables.n_words), np.uint64)
+        return self.space.points(
+            none if members is None else members.strings, self._options["dtype"]
+        )
 
     @classmethod
-    def _published(cls, n_bits: int, settings: dict[str, Any]) -> Self:
+    def _published(cls, n_bits: SpaceLike, settings: dict[str, Any]) -> Self:
         optimizer = cls(n_bits, **settings)
         optimizer._cached = False  # the papers count repeated strings
         return optimizer

@@ -14,6 +14,7 @@ from bism.engine.settings import Options
 from bism.methods.bayesian import NetworkBreeder, Selection, Window, checked_settings
 from bism.methods.evolution import Evolutionary, Indices
 from bism.problem import Direction
+from bism.spaces import SpaceLike
 from bism.strings import Packed
 
 
@@ -36,7 +37,7 @@ class HBOA(Evolutionary[Result], SingleObjective):
 
     def __init__(
         self,
-        n_bits: int,
+        n_bits: SpaceLike,
         *,
         direction: Direction | Sequence[Direction],
         population_size: int | None = None,
@@ -63,7 +64,7 @@ class HBOA(Evolutionary[Result], SingleObjective):
         )
 
     @classmethod
-    def paper(cls, n_bits: int, *, direction: Direction, **settings: Any) -> Self:
+    def paper(cls, n_bits: SpaceLike, *, direction: Direction, **settings: Any) -> Self:
         """The published variant: a new structure in every generation, probabilities as counted,
         the usual penalty, and no cache.
         """

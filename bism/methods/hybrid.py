@@ -1,7 +1,6 @@
 """The default method."""
 
 from bism._ext.core.random import Random
-from bism._ext.core.variables import Variables
 from bism._ext.engine.search import Search
 from bism._ext.hybrid.scheduler import Scheduler
 from bism.engine.optimizer import Optimizer, ResultType, SingleObjective
@@ -9,6 +8,14 @@ from bism.engine.result import Result, Terms
 from bism.engine.settings import Options
 from bism.engine.workers.capacity import default_batch_size
 from bism.methods.parts import part_classes
+from bism.spaces import Space
+
+SMALL_BUDGET = 2000  # evaluations; whoever allows so few finds them dearer than the search's time
+
+
+def is_costly(max_evaluations: int | None, space: Space) -> bool:
+    """What `costly` is when it is left out."""
+    return space.is_named if max_evaluations is None else max_evaluations <= SMALL_BUDGET
 
 
 class HybridSearch(Optimizer[ResultType]):
@@ -18,14 +25,21 @@ class HybridSearch(Optimizer[ResultType]):
     _without: tuple[str, ...] = ()  # parts left out, to measure what each earns
     _scheduler: Scheduler | None = None
 
+    def _settled(self, settings: Options) -> Options:
+        costly = settings["costly"]
+        if costly is None:
+            costly = is_costly(settings["max_evaluations"], self.space)
+        # A costly run with no batch_size follows its workers from call to call.
+        batch_size = settings["batch_size"] if costly else default_batch_size(self.n_bits, settings)
+        return settings | {"costly": costly, "batch_size": batch_size}
+
     def _search(self, random: Random, options: Options) -> Search:
-        batch_size = default_batch_size(self.n_bits, options)
         self._scheduler = Scheduler(
-            Variables.of_bits(self.n_bits),
+            self.space.variables,
             random,
-            batch_size,
-            options["noisy"],
-            False,
+            options["batch_size"] or 1,
+            bool(options["noisy"]),
+            bool(options["costly"]),
             self._builds,
             part_classes(self._without),
         )

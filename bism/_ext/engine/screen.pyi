@@ -1,10 +1,8 @@
-from collections.abc import Callable
-from typing import Any, final
+from typing import final
 
-from numpy.typing import DTypeLike
+from bism._ext.engine.points import Points
+from bism.checks import Functions
 
 @final
 class Screen:
-    def __init__(
-        self, constraints: Callable[[Any], Any], vectorized: bool, dtype: DTypeLike
-    ) -> None: ...
+    def __init__(self, constraints: Functions, vectorized: bool, points: Points) -> None: ...

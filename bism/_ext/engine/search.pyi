@@ -3,6 +3,7 @@ from typing import TypeAlias, final
 
 from typing_extensions import disjoint_base
 
+from bism._ext.core.variables import Variables
 from bism.strings import Floats, Packed
 
 _Arrays: TypeAlias = tuple[Packed, Floats, Floats]
@@ -14,4 +15,6 @@ class Search:
 
 @final
 class Generations(Search):
-    def __init__(self, n_bits: int, breed: Callable[[_Arrays, _Arrays], Packed | None]) -> None: ...
+    def __init__(
+        self, variables: Variables, breed: Callable[[_Arrays, _Arrays], Packed | None]
+    ) -> None: ...

@@ -6,16 +6,16 @@ from bism._ext.core.random import Random
 from bism._ext.engine.outputs import Outputs
 from bism._ext.engine.screen import Screen
 from bism._ext.engine.search import Search
+from bism._ext.engine.standings import Standings
 
 @final
 class Sequence:
-    screen: Screen | None
     def __init__(
         self,
         search: Search,
         outputs: Outputs,
         random: Random,
-        noisy: bool,
+        noisy: bool | None,
         cache_bytes: int,
         initial: ArrayLike | None,
     ) -> None: ...
@@ -23,3 +23,10 @@ class Sequence:
     def search(self) -> Search: ...
     @property
     def outputs(self) -> Outputs: ...
+    @property
+    def standings(self) -> Standings: ...
+    @property
+    def moment(self) -> int: ...
+    @property
+    def noise_noticed(self) -> bool: ...
+    def constrain(self, screen: Screen) -> None: ...

@@ -1,6 +1,4 @@
-from typing import Any, final
-
-from numpy.typing import DTypeLike, NDArray
+from typing import final
 
 @final
 class Trial:
@@ -8,5 +6,3 @@ class Trial:
     def serial(self) -> int: ...
     @property
     def packed(self) -> bytes: ...
-
-def strings_of(trials: list[Trial], n_bits: int, dtype: DTypeLike) -> NDArray[Any]: ...

@@ -6,6 +6,8 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
+import numpy as np
+
 from bism.engine.workers.capacity import executor_capacity
 from bism.engine.workers.job import Job, Order, Raised, Report
 from bism.engine.workers.pool import Chunk, Pool
@@ -74,7 +76,8 @@ class Futures(Pool):
 
     def _explained(self, error: Exception) -> Exception:
         """A broken executor fails all its tasks and takes no more, so skipping cannot help."""
-        strings = [str(trial) for chunk in self._futures for trial in chunk.trials][:MOST_NAMED]
+        out = [trial for chunk in self._futures for trial in chunk.trials][:MOST_NAMED]
+        strings = [self._job.space.describe(np.frombuffer(it.packed, np.uint64)) for it in out]
         explained = type(error)(
             f"{error} The executor cannot go on, but workers= outlives a death. "
             f"The first strings that were out: {', '.join(strings) or 'none'}"

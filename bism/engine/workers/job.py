@@ -13,10 +13,10 @@ from uuid import uuid4
 import cloudpickle
 import numpy as np
 
-from bism._ext.core.bits import unpack
 from bism._ext.engine.outputs import plain
 from bism.engine.workers.noise import Streams
 from bism.problem import Function
+from bism.spaces import Space
 
 
 class Raised:
@@ -128,15 +128,16 @@ class Task:
 class Job(Task):
     """The user's function, and how to call it on packed strings."""
 
-    n_bits: int
+    space: Space
     dtype: Any
     vectorized: bool
     skip_errors: bool
 
     def _arguments(self, content: bytes) -> Any:
-        rows = np.frombuffer(content, np.uint64).reshape(-1, (self.n_bits + 63) // 64)
-        strings = unpack(rows, self.n_bits).astype(self.dtype, copy=False)
-        return [strings] if self.vectorized else strings
+        rows = np.frombuffer(content, np.uint64).reshape(-1, self.space.variables.n_words)
+        if self.vectorized:
+            return [self.space.batch(rows, self.dtype)]
+        return self.space.points(rows, self.dtype)
 
     def _call(self, argument: Any) -> Any:
         """The value is copied, because the function may reuse the array that it returned."""

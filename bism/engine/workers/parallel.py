@@ -22,7 +22,6 @@ INTERRUPT_GRACE_SECONDS = 0.4
 QUICK_SECONDS = 0.05  # evaluations below this are worth queueing ahead of a free worker
 LEAST_CHUNK_SHARE = 0.05  # of a full chunk's work; less is not split up to occupy more workers
 MOST_CHUNK_STRINGS = 1024
-MOST_CHUNK_BYTES = 1 << 24  # unpacked
 
 
 class Parallel:
@@ -104,15 +103,13 @@ class Parallel:
 
     def _deal(self) -> None:
         capacity = max(1, self._pool.capacity)
-        size = MOST_CHUNK_BYTES // self._ledger.n_bits
+        size = self._ledger.call_size(self._job.vectorized, self._job.skip_errors)
         slots = capacity
         if not self._job.vectorized:
             timely = int(self._pool.chunk_seconds / self._seconds_each)
             most = MOST_CHUNK_STRINGS if self._pool.streams or self._save is None else 1
             size = max(1, min(size, timely, most))
             slots *= 2 if self._pool.queues and self._seconds_each < QUICK_SECONDS else 1
-        elif self._job.skip_errors:
-            size = min(size, self._ledger.safe_call_size())
         if size > 1 and len(self._out) < slots:
             at_hand = self._ledger.available(size * capacity) + self._ledger.n_out
             worth_sending = int(LEAST_CHUNK_SHARE * self._pool.chunk_seconds / self._seconds_each)
@@ -190,4 +187,4 @@ class Parallel:
         if self._error is None:
             self._error = error
             several = f"{len(chunk.trials)} strings, from " if self._job.vectorized else ""
-            error.add_note(f"while evaluating {several}the string {chunk.trials[0]}")
+            error.add_note(f"while evaluating {several}{self._ledger.describe(chunk.trials[0])}")
