@@ -64,6 +64,16 @@ cdef class Generations(Search):
         self.n_objectives = max(self.n_objectives, trial.n_objectives)
         return 0
 
+    def of_variables(self, blocks):
+        """Blocks of bits as blocks of variables. Each variable goes where its first bit is."""
+        cdef Variables variables = self.variables
+        cdef Py_ssize_t bit
+        named = [
+            [variables.owner(bit) for bit in block if variables.offset(variables.owner(bit)) == bit]
+            for block in blocks
+        ]
+        return [block for block in named if block]
+
     cdef tuple arrays(self, list trials):
         cdef Py_ssize_t row = 0, n_words = words_for(self.n_bits)
         cdef Trial trial

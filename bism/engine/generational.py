@@ -98,8 +98,9 @@ class Generational(Optimizer[ResultType]):
 
     def _search(self, random: Random, options: Options) -> Search:
         self._stepper = _Stepper(self._breeder(random, options["n_threads"]), random, self._builds)
-        return Generations(self.space.variables, self._stepper)
+        self._generations = Generations(self.space.variables, self._stepper)
+        return self._generations
 
     def _blocks(self) -> list[list[int]] | None:
         blocks = None if self._stepper is None else self._stepper.breeder.blocks
-        return None if blocks is None else [list(block) for block in blocks]
+        return None if blocks is None else self._generations.of_variables(blocks)
