@@ -57,6 +57,19 @@ cdef class Population:
             raise ValueError(f"packed has ones past bit {n_bits - 1}")
         return population
 
+    def _take(self, const int[::1] indices not None):
+        """Those strings, as a new population."""
+        cdef Py_ssize_t count = indices.shape[0], width = self.n_words, k, w
+        check_size("indices", count, self.n_bits, MAX_BITS)
+        cdef Population part = Population.__new__(Population, UNFILLED)
+        part.adopt(blank_rows(count, self.n_bits), self.n_bits)
+        for k in range(count):
+            if not 0 <= indices[k] < self.n_strings:
+                raise IndexError(f"there is no string {indices[k]}")
+            for w in range(width):
+                (<word*>part.rows)[k * width + w] = self.rows[indices[k] * width + w]
+        return part
+
     cdef int adopt(self, object packed, Py_ssize_t n_bits) except -1:
         cdef const word[:, ::1] view = packed
         self.storage, self.rows = packed, &view[0, 0]

@@ -6,19 +6,21 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bism._ext.core.arithmetic import log2
 from bism._ext.core.bits import unpack
 from bism._ext.core.random import Random
 from bism._ext.core.threads import thread_count
 from bism._ext.network.graphs import Graphs
 from bism._ext.network.learner import learn
 from bism._ext.network.routing import log_likelihoods, refitted, sample
-from bism._ext.population import MAX_STRINGS, as_population
+from bism._ext.population import MAX_STRINGS, Population, as_population
 from bism._ext.workspace import Workspace
 from bism.checks import check_flag, check_int, check_real
 from bism.seeds import Seed, random_from, resolve_seed
 from bism.strings import Floats, Packed
 
 MAX_NETWORK_BITS = 50_000  # the check for cycles then takes 625 MB
+USUAL_PENALTY_BITS = 2048  # past this, chance edges would be most of the network and of its time
 
 # Graphviz reads escapes such as \N, and entities such as &lt;, inside a quoted label.
 _DOT_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n", "\r": "\\r"})
@@ -31,9 +33,6 @@ class Network:
         if not isinstance(graphs, Graphs):
             raise TypeError("a Network is made by learn_network(strings)")
         self._graphs = graphs
-
-    def __copy__(self) -> Self:
-        return type(self)(self._graphs)  # mohBOA copies one per cluster and generation
 
     @property
     def n_bits(self) -> int:
@@ -61,17 +60,9 @@ class Network:
 
         `clamp` keeps that chance within [1 / n_bits, 1 - 1 / n_bits], so that no value is lost.
         """
-        packed = self.sample_packed(n, random_from(seed), clamp=clamp, n_threads=n_threads)
+        n, clamp = check_int("n", n, 0, MAX_STRINGS), check_flag("clamp", clamp)
+        packed = sample_packed([self], [n], random_from(seed), clamp, thread_count(n_threads))
         return unpack(packed, self.n_bits)
-
-    def sample_packed(
-        self, n: int, random: Random, *, clamp: bool = False, n_threads: int | None = None
-    ) -> Packed:
-        """`sample` for an optimizer: packed strings, from its own random stream."""
-        n = check_int("n", n, 0, MAX_STRINGS)
-        least = min(0.5, 1 / self.n_bits) if check_flag("clamp", clamp) else 0.0
-        with Workspace("sampling") as workspace:
-            return sample(workspace, self._graphs, random, n, least, thread_count(n_threads))
 
     def refit(self, strings: ArrayLike, *, n_threads: int | None = None) -> Self:
         """Keeps the structure, counts the leaves anew, and returns this network.
@@ -113,6 +104,27 @@ class Network:
         return f"<Network of {self.n_bits} bits, {edges} edges and {leaves} leaves>"
 
 
+def sample_packed(
+    networks: list[Network], counts: list[int], random: Random, clamp: bool, n_threads: int
+) -> Packed:
+    """`sample` for an optimizer: packed strings from each network in turn, on its own stream."""
+    least = min(0.5, 1 / networks[0].n_bits) if clamp else 0.0
+    graphs = [network._graphs for network in networks]
+    with Workspace("sampling") as workspace:
+        return sample(workspace, graphs, counts, random, least, n_threads)
+
+
+def refit_copy(network: Network, population: Population, n_threads: int) -> Network:
+    """`refit` for an optimizer, which has checked its arguments."""
+    with Workspace("refit") as workspace:
+        return Network(refitted(workspace, network._graphs, population, n_threads))
+
+
+def chance_penalty(n_bits: int, free_bits: int) -> float:
+    """2 for each doubling past `free_bits`, since the best of many splits gains by chance alone."""
+    return 2 * max(0, log2(n_bits / free_bits))
+
+
 def learn_network(
     population: ArrayLike,
     *,
@@ -125,9 +137,9 @@ def learn_network(
     """Learns a network from any table of 0 and 1, greedily, as hBOA does.
 
     A leaf with a zeros and b ones scores log2(a! b! / (a + b + 1)!) - `penalty`, which is
-    log2(rows) / 2 by default. The split that gains most and closes no cycle is made, until none
-    gains. With `decision_graphs`, two leaves of one bit may also merge. Ties are broken by a hash
-    of the table and `seed`.
+    log2(rows) / 2 by default, and 2 more for each doubling of the bits past 2,048. The split that
+    gains most and closes no cycle is made, until none gains. With `decision_graphs`, two leaves of
+    one bit may also merge. Ties are broken by a hash of the table and `seed`.
     """
     merges, key = check_flag("decision_graphs", decision_graphs), resolve_seed(seed) % 2**64
     most = MAX_NETWORK_BITS
@@ -138,4 +150,6 @@ def learn_network(
     n_threads = thread_count(n_threads)
     with Workspace("structure") as workspace:
         strings = as_population(population, "population", workspace, None, MAX_NETWORK_BITS)
+        if penalty is None and strings.n_bits > USUAL_PENALTY_BITS:
+            penalty = log2(len(strings)) / 2 + chance_penalty(strings.n_bits, USUAL_PENALTY_BITS)
         return Network(learn(workspace, strings, merges, most, penalty, key, n_threads))

@@ -11,6 +11,7 @@ from bism._ext.core.random import Random
 from bism._ext.genetic.kmeans import k_means, nearest_centres, unit_coordinates
 from bism._ext.genetic.ordering import best_first, grade
 from bism._ext.genetic.replacement import restricted_tournament
+from bism._ext.population import Population
 from bism._ext.workspace import Workspace
 from bism.checks import check_choice, check_flag, check_int
 from bism.engine.generational import Breeder, Scored
@@ -138,15 +139,13 @@ class _Breeder(NetworkBreeder):
         selected = self.selected(members)
         with Workspace("clustering") as workspace:
             clusters, centres = self._clusters_of(selected, workspace)
-        networks = self._models_of([selected.strings.take(c, axis=0) for c in clusters], centres)
+        strings = Population.from_packed(selected.strings, self.n_bits)
+        networks = self._models_of([strings._take(cluster) for cluster in clusters], centres)
         self.network = networks[max(range(len(clusters)), key=lambda c: len(clusters[c]))]
         # The clusters take turns at the children that are left over.
         share, left_over = divmod(self.size, len(networks))
-        children = [
-            self.sample(network, share + ((turn + self.generation) % len(networks) < left_over))
-            for turn, network in enumerate(networks)
-        ]
-        return np.concatenate(children)
+        turns = [(c + self.generation) % len(networks) for c in range(len(networks))]
+        return self.sample(networks, [share + (turn < left_over) for turn in turns])
 
     def survivors_of(self, pool: Scored) -> Indices:
         ranking = rank(pool.fitness, pool.violation, self.random)
@@ -180,7 +179,7 @@ class _Breeder(NetworkBreeder):
                     clusters[end] = clusters[end].take(order[: len(order) // 2 + 1])
         return clusters, centres
 
-    def _models_of(self, clusters: list[Packed], centres: Floats) -> list[Network]:
+    def _models_of(self, clusters: list[Population], centres: Floats) -> list[Network]:
         # The centres gain axes when a first string has values: rejected ones have none.
         if self.rebuild_is_due or centres.shape[1] != self.centres.shape[1]:
             self.structures = [self.model_of(strings, None) for strings in clusters]

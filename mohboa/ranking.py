@@ -7,7 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bism._ext.core.random import Random
-from bism._ext.genetic.crowding import crowded_standings, crowding_distances, distinct_points
+from bism._ext.genetic.crowding import (
+    crowded_standings,
+    crowding_distances,
+    distinct_points,
+    rank_few,
+)
 from bism._ext.genetic.ordering import grade
 from bism._ext.workspace import Workspace
 from bism.strings import Floats
@@ -30,15 +35,8 @@ def rank(fitness: Floats, violation: Floats, random: Random) -> Ranking:
     """
     with Workspace("ranking") as workspace:
         grades = grade(fitness, violation, workspace)
-        points, distinct = distinct_points(grades, workspace)
-        # An infeasible point's grade is past every front already.
-        fronts = workspace.array(len(distinct), np.intc)
-        fronts[:] = distinct[:, 0]
-        feasible = distinct[: fronts.searchsorted(len(violation))]
-        if feasible.shape[1] > 2:
-            # A constant objective would cost moocore a pass per front, with a front per point.
-            feasible = feasible[:, feasible.any(axis=0)]
-        if len(feasible) > 1:
+        points, fronts, feasible = distinct_points(grades, workspace)
+        if not rank_few(feasible, fronts, workspace):
             fronts[: len(feasible)] = moocore.pareto_rank(feasible)
         ranks = fronts.take(points, out=workspace.array(len(points), np.intc))
         crowding = crowding_distances(fitness, grades, ranks, random, workspace)

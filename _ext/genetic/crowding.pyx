@@ -1,35 +1,114 @@
 """Distinct points, and NSGA-II's crowding distances (Deb et al. 2002), from graded values."""
 
+from libc.limits cimport SHRT_MAX
 from libc.math cimport INFINITY, isinf
+from libc.string cimport memcpy, memset
 
 from bism._ext.genetic.ordering cimport check_classes, numbered, sort_by_class, sort_by_value
+from bism._ext.popcount cimport active_body
 from bism._ext.core.random cimport Random
 from bism._ext.workspace cimport Workspace
 
 from numpy import float64, intc
 
 
+cdef extern from * nogil:
+    """
+    #include "popcount.h"
+    BISM_WIDEN_512(rank_points)
+    """
+    void rank_points_wide(int body, void* job)
+
+cdef enum:
+    FEW_POINTS = 1024
+    LANES = 32
+
+ctypedef struct Points:
+    short* grades  # `stride` for each objective
+    int* ranks
+    Py_ssize_t count, n_objectives, stride
+
+
 def distinct_points(const int[:, ::1] grades not None, Workspace workspace not None):
-    """Each string's point as a number, and those points' grades as rows, in ascending order."""
+    """Each string's point as a number, each point's first grade, and the feasible points' grades.
+
+    The points are in ascending order, so the infeasible come last, with a grade past every front.
+    A constant objective is left out of three or more: it would cost moocore a pass for each point.
+    """
     cdef Py_ssize_t n_objectives = grades.shape[0], count = grades.shape[1], i, objective
-    cdef Py_ssize_t n_points = 0
-    cdef bint is_new
+    cdef Py_ssize_t n_points = 0, n_feasible = 0, n_kept = 0
+    cdef bint differs
     check_classes(&grades[0, 0], n_objectives * count)
     cdef int* order = numbered(count, None, workspace)
+    cdef int* kept = numbered(n_objectives, None, workspace)
     for objective in reversed(range(n_objectives)):
         sort_by_class(order, count, &grades[objective, 0], workspace)
-    numbers, table = workspace.array(count, intc), workspace.array((count, n_objectives), float64)
-    cdef int[::1] points = numbers
-    cdef double[:, ::1] distinct = table
-    for i in range(count):
-        is_new = i == 0
-        for objective in range(n_objectives):
-            distinct[n_points, objective] = grades[objective, order[i]]
-            is_new = is_new or grades[objective, order[i]] != grades[objective, order[i - 1]]
-        n_points += is_new
+    numbers, first_grades = workspace.array(count, intc), workspace.array(count, intc)
+    cdef int[::1] points = numbers, firsts = first_grades
+    for i in range(count):  # the front of `order` becomes one string of each point
+        differs = i == 0
+        for objective in range(n_objectives if i else 0):
+            differs |= grades[objective, order[i]] != grades[objective, order[n_points - 1]]
+        if differs:
+            order[n_points], firsts[n_points] = order[i], grades[0, order[i]]
+            n_feasible += firsts[n_points] < count
+            n_points += 1
         points[order[i]] = n_points - 1
+    for objective in range(n_objectives):
+        differs = n_objectives < 3
+        for i in range(n_feasible):
+            differs |= grades[objective, order[i]] != 0
+        kept[n_kept] = objective
+        n_kept += differs
+    table = workspace.array((n_feasible, n_kept), float64)
+    cdef double[:, ::1] feasible = table
+    for objective in range(n_kept):
+        for i in range(n_feasible):
+            feasible[i, objective] = grades[kept[objective], order[i]]
     workspace.release(order)
-    return numbers, table[:n_points]
+    return numbers, first_grades, table
+
+
+cdef void rank_points "rank_points"(void* shared) noexcept nogil:
+    """Only an earlier point can dominate one, and does if it is no worse in the later grades."""
+    cdef Points* job = <Points*>shared
+    cdef short above[FEW_POINTS]  # for each earlier point, its rank + 1 while it may dominate
+    cdef short next_ranks[FEW_POINTS]
+    cdef const short* grades
+    cdef short own, rank
+    cdef Py_ssize_t i, j, objective, stop
+    memset(next_ranks, 0, sizeof(next_ranks))
+    for i in range(job.count):
+        stop = (i + LANES - 1) & -LANES  # whole vectors; the points from i on have 0
+        memcpy(above, next_ranks, stop * sizeof(short))
+        for objective in range(1, job.n_objectives):
+            grades = job.grades + objective * job.stride
+            own = grades[i]
+            for j in range(stop):
+                above[j] &= -(grades[j] <= own)
+        rank = 0
+        for j in range(stop):
+            rank = max(rank, above[j])
+        job.ranks[i], next_ranks[i] = rank, rank + 1
+
+
+def rank_few(const double[:, ::1] points not None, int[::1] ranks not None, Workspace workspace):
+    """Fills in the fronts of the points that `distinct_points` gives, if they are few.
+
+    It compares all pairs, which on short vectors is quicker than sweeping once for each front.
+    """
+    cdef Py_ssize_t count = points.shape[0], i, objective
+    if count > min(<Py_ssize_t>FEW_POINTS, ranks.shape[0]) or workspace is None:
+        return False
+    cdef Points job = Points(NULL, &ranks[0], count, points.shape[1], (count + LANES - 1) & -LANES)
+    job.grades = <short*>workspace.zeros(job.n_objectives * job.stride, sizeof(short))
+    for i in range(count):
+        for objective in range(job.n_objectives):
+            if not 0 <= points[i, objective] <= SHRT_MAX:
+                return False
+            job.grades[objective * job.stride + i] = <short>points[i, objective]
+    rank_points_wide(active_body(), &job)
+    return True
 
 
 cdef void add_gaps(

@@ -282,7 +282,8 @@ def learn(
     learner.scorer.seed = mix(seed)
     learner.masks = <word*>workspace.take(4 * learner.growth.height, sizeof(word))
     learner.tallies = <int32_t*>workspace.take(4 * learner.scorer.stride, sizeof(int32_t))
-    learner.rate_roots(n_threads)
+    if max_parents:
+        learner.rate_roots(n_threads)
     while learner.heap_size:
         poll()
         learner.work = 0

@@ -14,6 +14,8 @@ from bism._ext.core.random cimport Random
 from bism._ext.core.threads cimport run_parts, thread_count
 from bism._ext.workspace cimport Workspace
 
+from numpy import uint64
+
 
 cdef extern from * nogil:
     """
@@ -242,19 +244,25 @@ cdef int check_widths(Graphs graphs, Population population) except -1:
 
 def sample(
     Workspace workspace not None,
-    Graphs graphs not None,
+    list networks not None,
+    list counts not None,
     Random random not None,
-    Py_ssize_t count,
     double least,
     n_threads,
 ):
-    """Packed strings, drawn with probabilities that are clamped to [least, 1 - least]."""
-    packed = workspace.array((count, words_for(graphs.n_bits)), "uint64")
+    """Packed strings from each `Graphs` in turn, with chances clamped to [least, 1 - least]."""
+    cdef Graphs graphs = <Graphs?>networks[0]
+    cdef Py_ssize_t n_bits = graphs.n_bits
+    packed = workspace.array((sum(map(abs, counts)), words_for(n_bits)), uint64)
     cdef word[:, ::1] rows = packed
     cdef Job job
-    job.task, job.n_strings, job.rows = SAMPLE, count, &rows[0, 0]
-    job.least, job.seed = least, random.bits()
-    run(&job, workspace, graphs, n_threads)
+    job.task, job.rows, job.least = SAMPLE, &rows[0, 0], least
+    for graphs, count in zip(networks, counts, strict=True):
+        if graphs is None or graphs.n_bits != n_bits or count < 0:
+            raise ValueError("the networks must have one length, and no count may be negative")
+        job.n_strings, job.seed = count, random.bits()
+        run(&job, workspace, graphs, n_threads)
+        job.rows += job.n_strings * rows.shape[1]
     return packed
 
 

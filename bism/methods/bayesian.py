@@ -1,6 +1,5 @@
 """What hBOA and mohBOA share: their settings, and the steps around a network."""
 
-from copy import copy
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -12,11 +11,22 @@ from bism._ext.workspace import Workspace
 from bism.checks import check_choice, check_flag, check_int, check_real
 from bism.engine.generational import Scored
 from bism.methods.evolution import Evolution, check_population_size
-from bism.network import MAX_NETWORK_BITS, Network, learn_network
+from bism.network import (
+    MAX_NETWORK_BITS,
+    Network,
+    chance_penalty,
+    learn_network,
+    refit_copy,
+    sample_packed,
+)
 from bism.strings import Packed
 
 Selection: TypeAlias = Literal["tournament", "truncation"]
 Window: TypeAlias = int | Literal["narrow", "wide"]
+
+USUAL_PENALTY_BITS = 256  # fewer than for a plain table, as selection repeats strings
+# Past this, one selection among a self-sized population of random strings shows no linkage.
+FIRST_STRUCTURE_BITS = 2048
 
 
 @dataclass(frozen=True)
@@ -44,8 +54,7 @@ def checked_settings(
 ) -> Settings:
     check_int("n_bits", n_bits, 1, MAX_NETWORK_BITS)
     if extra_penalty is None:
-        # The best of thousands of candidate splits passes the usual penalty by chance alone.
-        extra_penalty = 2 * max(0, log2(n_bits / 256))
+        extra_penalty = chance_penalty(n_bits, USUAL_PENALTY_BITS)
     return Settings(
         check_population_size(population_size, n_bits),
         check_choice("selection", selection, ("tournament", "truncation")),
@@ -94,19 +103,18 @@ class NetworkBreeder(Evolution):
         with Workspace("selection") as workspace:
             return members.take(tournament(standings, self.random, workspace))
 
-    def model_of(self, strings: Packed, structure: Network | None) -> Network:
+    def model_of(self, population: Population, structure: Network | None) -> Network:
         """A new network, whose structure is learned unless one is given."""
-        population = Population.from_packed(strings, self.n_bits)
         if structure is not None:
-            return copy(structure).refit(population, n_threads=self.n_threads)
+            return refit_copy(structure, population, self.n_threads)
+        in_vain = not (self.generation or self.fixed_size) and self.n_bits > FIRST_STRUCTURE_BITS
         return learn_network(
             population,
             decision_graphs=self.settings.decision_graphs,
-            max_parents=self.settings.max_parents,
-            penalty=log2(len(strings)) / 2 + self.settings.extra_penalty,
+            max_parents=0 if in_vain else self.settings.max_parents,
+            penalty=log2(len(population)) / 2 + self.settings.extra_penalty,
             n_threads=self.n_threads,
         )
 
-    def sample(self, network: Network, count: int) -> Packed:
-        clamp = self.settings.clamp
-        return network.sample_packed(count, self.random, clamp=clamp, n_threads=self.n_threads)
+    def sample(self, networks: list[Network], counts: list[int]) -> Packed:
+        return sample_packed(networks, counts, self.random, self.settings.clamp, self.n_threads)

@@ -13,7 +13,7 @@ from bism._ext.genetic.selection import rank_space
 from bism._ext.population import Population
 from bism._ext.variation import block_crossover, mutate
 from bism._ext.workspace import Workspace
-from bism.checks import check_choice, check_flag, check_real
+from bism.checks import check_choice, check_flag, check_int, check_real
 from bism.engine.generational import Breeder, Scored
 from bism.engine.optimizer import SingleObjective
 from bism.engine.result import Result
@@ -26,6 +26,8 @@ from bism.spaces import SpaceLike
 from bism.strings import Floats, Packed
 
 SURVIVOR_BATCHES = 6
+MAX_BISM_BITS = 50_000  # finding the blocks then takes seconds
+BITS_PER_REBUILD = 1000  # keeps the blocks' cost near that of choosing the survivors
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,11 @@ class Settings:
     acceptance: float
     keep_constant: bool
     mutants: float
+    rebuild_every: int
 
 
 class BISM(Evolutionary[Result], SingleObjective):
-    """Finds building blocks by SMC and PAR in each generation, and crosses whole blocks over.
+    """Finds building blocks by SMC and PAR, and crosses whole blocks over.
 
     Survivors are chosen by Winston's rank-space method, for fitness and diversity together.
     For N strings of l bits, a generation takes O(N l (N + l)) time and O(N l) memory.
@@ -50,6 +53,7 @@ class BISM(Evolutionary[Result], SingleObjective):
     - `acceptance`: the chance that a rank-space pick takes the best string that is left.
     - `keep_constant`: whether PAR sees the columns that have converged.
     - `mutants`: the share of children that are the best string with a few bits flipped.
+    - `rebuild_every`: generations that use the same blocks. The default is 1 for every 1,000 bits.
     """
 
     def __init__(
@@ -63,9 +67,13 @@ class BISM(Evolutionary[Result], SingleObjective):
         acceptance: float = 1.0,
         keep_constant: bool = False,
         mutants: float = 0.05,
+        rebuild_every: int | None = None,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(n_bits, direction=direction, **options)
+        check_int("n_bits", self.n_bits, 1, MAX_BISM_BITS)
+        if rebuild_every is None:
+            rebuild_every = ceil(self.n_bits / BITS_PER_REBUILD)
         self.settings = Settings(
             check_population_size(population_size, self.n_bits),
             check_real("alpha", alpha, 0, 1),
@@ -73,14 +81,16 @@ class BISM(Evolutionary[Result], SingleObjective):
             check_real("acceptance", acceptance, 0.01, 1),
             check_flag("keep_constant", keep_constant),
             check_real("mutants", mutants, 0, 1),
+            check_int("rebuild_every", rebuild_every, 1),
         )
 
     @classmethod
     def paper(cls, n_bits: SpaceLike, *, direction: Direction, **settings: Any) -> Self:
-        """The published variant: roulette, `acceptance` 0.667, constant columns kept, no mutants
-        and no cache.
+        """The published variant: roulette, `acceptance` 0.667, constant columns kept, no mutants,
+        new blocks in every generation, and no cache.
         """
         preset = {"selection": "roulette", "acceptance": 0.667, "keep_constant": True, "mutants": 0}
+        preset["rebuild_every"] = 1
         return cls._published(n_bits, {"direction": direction} | preset | settings)
 
     def _breeder(self, random: Random, n_threads: int | None) -> Breeder:
@@ -106,13 +116,14 @@ class _Breeder(Evolution):
         return max(100, self.n_bits) if self.fixed_size else 8 + 3 * sqrt(self.n_bits)
 
     def children_of(self, members: Scored) -> Packed:
-        self.blocks = building_blocks(
-            Population.from_packed(members.strings, self.n_bits),
-            self.settings.alpha,
-            seed=self.random.generator.bit_generator.random_raw(),
-            keep_constant=self.settings.keep_constant,
-            n_threads=self.n_threads,
-        )
+        if self.blocks is None or self.generation % self.settings.rebuild_every == 0:
+            self.blocks = building_blocks(
+                Population.from_packed(members.strings, self.n_bits),
+                self.settings.alpha,
+                seed=self.random.generator.bit_generator.random_raw(),
+                keep_constant=self.settings.keep_constant,
+                n_threads=self.n_threads,
+            )
         parents = members.strings.take(self._parents(members), axis=0)
         with Workspace("crossover") as workspace:
             children = block_crossover(parents, self.blocks, self.n_bits, self.random, workspace)

@@ -6,6 +6,7 @@ from typing import Any, Self, Unpack
 
 from bism._ext.core.random import Random
 from bism._ext.genetic.replacement import restricted_tournament
+from bism._ext.population import Population
 from bism._ext.workspace import Workspace
 from bism.engine.generational import Breeder, Scored
 from bism.engine.optimizer import SingleObjective
@@ -82,9 +83,9 @@ class _Breeder(NetworkBreeder):
         return max(50, self.n_bits / 2) if self.fixed_size else 8 + sqrt(self.n_bits)
 
     def children_of(self, members: Scored) -> Packed:
-        strings = self.selected(members).strings
+        strings = Population.from_packed(self.selected(members).strings, self.n_bits)
         self.network = self.model_of(strings, None if self.rebuild_is_due else self.network)
-        return self.sample(self.network, self.size)
+        return self.sample([self.network], [self.size])
 
     def survivors_of(self, pool: Scored) -> Indices:
         standings = self.standings_of(pool)

@@ -6,7 +6,10 @@ from bism._ext.workspace import Workspace
 
 def distinct_points(
     grades: NDArray[np.intc], workspace: Workspace
-) -> tuple[NDArray[np.intc], NDArray[np.float64]]: ...
+) -> tuple[NDArray[np.intc], NDArray[np.intc], NDArray[np.float64]]: ...
+def rank_few(
+    points: NDArray[np.float64], ranks: NDArray[np.intc], workspace: Workspace
+) -> bool: ...
 def crowding_distances(
     fitness: NDArray[np.float64],
     grades: NDArray[np.intc],

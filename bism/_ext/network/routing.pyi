@@ -10,7 +10,12 @@ def refitted(
     workspace: Workspace, graphs: Graphs, population: Population, n_threads: int
 ) -> Graphs: ...
 def sample(
-    workspace: Workspace, graphs: Graphs, random: Random, count: int, least: float, n_threads: int
+    workspace: Workspace,
+    networks: list[Graphs],
+    counts: list[int],
+    random: Random,
+    least: float,
+    n_threads: int,
 ) -> NDArray[np.uint64]: ...
 def log_likelihoods(
     workspace: Workspace, graphs: Graphs, population: Population, n_threads: int
