@@ -23,7 +23,7 @@ PACKAGE = options.Package(
 )
 
 SOLVE_OUTPUTS = {
-    "front": text("FILE", "write the front and its strings as CSV"),
+    "front": text("FILE", "write the front and its points as CSV"),
     "plot": text("FILE", "draw the front"),
     "reference": text("POINT", "report the hypervolume from this point", type=options.numbers),
 }
@@ -31,7 +31,7 @@ INTERVALS = count("the intervals to compare (default: 1 2 4 6)", nargs="+", defa
 
 
 def make_parser() -> Parser:
-    description = "Find Pareto fronts of black-box functions of bit strings."
+    description = "Find Pareto fronts of black-box functions and programs of discrete variables."
     parser, commands = options.new_parser("mohboa", description)
     options.add_solve(commands, PACKAGE, "mohboa.commands:solve", SOLVE_OUTPUTS)
     options.add_bisect(commands, PACKAGE)

@@ -56,7 +56,9 @@ PROFILE_OUTPUTS = {
 
 
 def make_parser() -> Parser:
-    parser, commands = options.new_parser("bism", "Optimize black-box functions of bit strings.")
+    parser, commands = options.new_parser(
+        "bism", "Optimize black-box functions and programs of discrete variables."
+    )
     options.add_solve(commands, PACKAGE, "bism.cli.solve:solve", SOLVE_OUTPUTS)
 
     summary = "find blocks or a network in a file of strings"

@@ -4,6 +4,7 @@ import inspect
 import math
 import os
 import re
+import shutil
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,12 +16,19 @@ from bism._ext.engine.objective import Objective
 from bism.api import method_class
 from bism.checks import check_int, check_n_bits
 from bism.cli import options
-from bism.cli.user_code import is_reference, load, load_function
+from bism.cli.outside import Outside
+from bism.cli.space_file import read_space
+from bism.cli.tables import read_columns
+from bism.cli.user_code import absolute, is_reference, load, load_function
 from bism.problem import Problem
 from bism.problems import read_table
+from bism.spaces import Space, as_space
 
 # A named problem's keywords, by the options that give them.
 _KEYWORDS = {"scramble": "scramble", "instance": "seed", "objectives": "n_objectives"}
+_PATHS = ("space", "constraints", "initial", "known", "checkpoint", "callback", "executor")
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"MZ", b"\xcf\xfa\xed\xfe")  # scripts, Linux, Windows, macOS
+_PROGRAM_ENDS = (".sh", ".bat", ".cmd")
 
 
 def refuse(args: Namespace, what: str, *names: str) -> None:
@@ -31,24 +39,16 @@ def refuse(args: Namespace, what: str, *names: str) -> None:
 
 
 def load_problem(args: Namespace) -> Problem:
-    problems = import_module(f"{args.package.name}.problems")
-    name, direction = args.problem, _direction(args)
-    factory, keywords = _named(name, args.package, problems)
-    if factory is not None and not (os.path.isfile(name) and args.bits is None):
-        refuse(args, "a named problem", "format")
-        problem = _make(factory, keywords, args)
-    elif is_reference(name):
-        refuse(args, "a function", "format", *_KEYWORDS)
-        problem = _from_code(name, args.bits, direction)
-    elif name.endswith(".py"):
-        raise ValueError(f"name the function too, as in {name}:score")
-    elif os.path.exists(name):
-        refuse(args, "an instance file", *_KEYWORDS)
-        problem = problems.read(name, args.format)
-    else:
-        raise ValueError(f"{name}: no such file, nor one of {', '.join(args.package.problems)}")
-    if args.bits not in (None, problem.n_bits):
-        raise ValueError(f"--bits is {args.bits}, but {name} has {problem.n_bits}")
+    if args.program and args.problem is None and args.space is None and len(args.program) == 1:
+        args.problem, args.program = args.program[0], []  # as in `solve -- -odd-name.cnf`
+    for option in _PATHS:  # before any code of the user's can change the folder
+        if getattr(args, option, None) is not None:
+            setattr(args, option, absolute(getattr(args, option)))
+    direction = _direction(args)
+    problem = _from_program(args, direction) if args.program else _from_name(args, direction)
+    name = args.problem
+    if args.bits not in (None, problem.space.n_bits):
+        raise ValueError(f"--bits is {args.bits}, but {name} has {problem.space.n_bits}")
     if direction is not None and _as_set(direction) != _as_set(problem.direction):
         raise ValueError(f"{name} has its own direction: {problem.direction}")
     changes: dict[str, Any] = {"vectorized": args.vectorized or problem.vectorized}
@@ -59,6 +59,43 @@ def load_problem(args: Namespace) -> Problem:
             raise ValueError(f"{name} has its own constraints")
         changes["constraints"] = load_function(args.constraints)
     return replace(problem, **changes)
+
+
+def _from_name(args: Namespace, direction: Any) -> Problem:
+    if (name := args.problem) is None:
+        raise ValueError(f"give a PROBLEM, or a program as in {_program_form(args, './score.sh')}")
+    problems = import_module(f"{args.package.name}.problems")
+    factory, keywords = _named(name, args.package, problems)
+    if factory is not None and not (os.path.isfile(name) and args.bits is None):
+        refuse(args, "a named problem", "format", "space")
+        return _make(factory, keywords, args)
+    if is_reference(name):
+        refuse(args, "a function", "format", *_KEYWORDS)
+        return _from_code(args, direction)
+    as_program = f"to optimize a program, run {_program_form(args, name)}"
+    if name.endswith(".py"):
+        raise ValueError(f"name the function too, as in {name}:score; or, {as_program}")
+    if args.space is not None or (not os.path.exists(name) and shutil.which(name)):
+        raise ValueError(as_program)
+    if not os.path.exists(name):
+        raise ValueError(f"{name}: no such file, nor one of {', '.join(args.package.problems)}")
+    refuse(args, "an instance file", *_KEYWORDS)
+    stated = {"direction": direction} if args.package.name == "bism" else {}
+    try:
+        problem: Problem = problems.read(name, args.format, **stated)
+    except ValueError:
+        if args.format is None and _is_program(name):
+            raise ValueError(as_program) from None
+        raise
+    return problem
+
+
+def _is_program(path: str) -> bool:
+    """Not by its mode alone, which on some disks makes every file executable."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4).startswith(_PROGRAM_STARTS) or path.lower().endswith(_PROGRAM_ENDS)
 
 
 def _as_set(direction: Any) -> set[str]:
@@ -104,21 +141,47 @@ def _make(factory: Callable[..., Problem], keywords: dict[str, int], args: Names
     return factory(size, **keywords)
 
 
-def _from_code(reference: str, n_bits: int | None, direction: Any) -> Problem:
+def _from_code(args: Namespace, direction: Any) -> Problem:
+    reference = absolute(args.problem)
     found = load(reference)
     if isinstance(found, Problem):
+        refuse(args, "a Problem", "space")
         portable: dict[str, Any] = {
             attribute: load_function(reference, attribute)
             for attribute in ("function", "constraints")
-            if not isinstance(getattr(found, attribute), Objective | None)
+            if callable(held := getattr(found, attribute)) and not isinstance(held, Objective)
         }
         return replace(found, **portable)
     function = load_function(reference)
-    if n_bits is None:
-        raise ValueError(f"{reference} needs --bits")
+    if args.bits is None and args.space is None:
+        raise ValueError(f"{args.problem} needs --bits or --space")
     if direction is None:
-        raise ValueError(f"{reference} needs a direction: --maximize or --minimize")
-    return Problem(function, n_bits, direction, name=reference)
+        raise ValueError(f"{args.problem} needs a direction: --maximize or --minimize")
+    space = args.bits if args.space is None else _load_space(args)
+    return Problem(function, space, direction, name=args.problem)
+
+
+def _from_program(args: Namespace, direction: Any) -> Problem:
+    if args.problem is not None:
+        raise ValueError(f"give either {args.problem} or a program after --, not both")
+    if args.space is None:
+        raise ValueError(f"a program needs its variables: {_program_form(args, args.program[0])}")
+    refuse(args, "a program", "format", "vectorized", "dtype", *_KEYWORDS)
+    if direction is None:
+        raise ValueError("a program needs a direction: --maximize or --minimize")
+    several = len(direction) if isinstance(direction, tuple) else None
+    space = _load_space(args)
+    function = Outside(args.program, space, 1 if args.package.name == "bism" else several)
+    return Problem(function, space, direction, name=args.program[0])
+
+
+def _program_form(args: Namespace, program: str) -> str:
+    return f"{args.package.name} solve --space space.toml --minimize -- {program} {{name}} ..."
+
+
+def _load_space(args: Namespace) -> Space:
+    refuse(args, "a space", "bits")
+    return as_space(load(args.space)) if is_reference(args.space) else read_space(args.space)
 
 
 def _target(target: float | list[str]) -> Any:
@@ -156,8 +219,14 @@ def load_keywords(args: Namespace, problem: Problem, *groups: options.Options) -
     keywords |= options.given(args, args.package.settings)
     for name in {"executor", "callback"} & keywords.keys():
         keywords[name] = load(keywords[name])
-    if "initial" in keywords:
+    space = problem.space
+    if "known" in keywords:
+        keywords["known"] = read_columns(args.known, space)
+    if "initial" in keywords and not space.is_bits:
+        packed = space.encode_columns(read_columns(args.initial, space), args.initial)
+        keywords["initial"] = space.points(packed)
+    elif "initial" in keywords:
         keywords["initial"] = read_table(args.initial).strings
-        if (width := keywords["initial"].shape[1]) != problem.n_bits:
-            raise ValueError(f"{args.initial} has strings of {width} bits, not {problem.n_bits}")
+        if (width := keywords["initial"].shape[1]) != space.n_bits:
+            raise ValueError(f"{args.initial} has strings of {width} bits, not {space.n_bits}")
     return keywords

@@ -1,12 +1,12 @@
 """The `model` command."""
 
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from bism.cli import options
 from bism.cli.inputs import refuse
-from bism.cli.outputs import check_outputs, show
+from bism.cli.outputs import check_outputs, save_picture, show
+from bism.files import replace_text
 from bism.linkage import building_blocks
 from bism.network import learn_network
 from bism.problems import Table, read_table
@@ -47,7 +47,7 @@ def _blocks(args: Namespace, table: Table, fields: dict[str, Any], keywords: Any
     if args.plot:
         from bism import plots
 
-        plots.matrix(table.strings, blocks, names=table.names).savefig(args.plot)
+        save_picture(plots.matrix(table.strings, blocks, names=table.names), args.plot)
 
 
 def _network(args: Namespace, table: Table, fields: dict[str, Any], keywords: Any) -> None:
@@ -59,8 +59,8 @@ def _network(args: Namespace, table: Table, fields: dict[str, Any], keywords: An
     )
     show(args, fields | {"parents": parents}, lines)
     if args.dot:
-        Path(args.dot).write_text(network.to_dot(names=table.names), "utf-8")
+        replace_text(args.dot, network.to_dot(names=table.names))
     if args.plot:
         from bism import plots
 
-        plots.network(network, names=table.names).savefig(args.plot)
+        save_picture(plots.network(network, names=table.names), args.plot)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from bism.cli.program import Parser
+from bism.engine.settings import KEYWORDS, Keyword
 
 Options: TypeAlias = dict[str, dict[str, Any]]  # `add_argument`'s keywords, by a library keyword
 
@@ -68,33 +69,29 @@ def choice(help: str, *choices: str, **more: Any) -> dict[str, Any]:
     return {"choices": choices, "help": help, **more}
 
 
-SEED = count("repeats an earlier run; by default one is drawn, and printed")
-N_THREADS = count("threads for the kernels")
-JSON = flag("print one JSON object, and nothing else, on standard output")
+def option_for(keyword: Keyword) -> dict[str, Any]:
+    match keyword.form:
+        case "flag":
+            return flag(keyword.help)
+        case "switch":
+            return switch(keyword.help)
+        case "N":
+            return count(keyword.help)
+        case "S" | "X":
+            return real(keyword.help, keyword.form)
+        case str():
+            return text(keyword.form, keyword.help)
+    return choice(keyword.help, *keyword.form)
 
-LIMITS: Options = {
-    "max_evaluations": count("the budget"),
-    "max_seconds": real("the time limit", "S"),
-    "patience": count("stop after this many strings without a gain"),
-}
-EVALUATION: Options = {
-    "seed": SEED,
-    "initial": text("FILE", "a table of strings to start from"),
-    "noisy": flag("values vary between calls"),
-    "dtype": text("TYPE", "of the strings that the function gets (default: bool)"),
-    "on_error": choice("what an exception in the function does (default: raise)", "raise", "skip"),
-    "n_threads": N_THREADS,
-}
-ONE_RUN: Options = {
-    "workers": count("evaluate in this many processes"),
-    "executor": text("FILE.py:NAME", "evaluate on this Executor or Dask Client"),
-    "evaluation_timeout": real("seconds after which a worker's evaluation fails", "S"),
-    "batch_size": count("how many strings the hybrid has out at once"),
-    "checkpoint": text("FILE", "keeps the run; the same command resumes it"),
-    "verify_checkpoint": switch("on resuming, check the function against stored values (default)"),
-    "callback": text("FILE.py:NAME", "gets the result so far, and returns True to stop"),
-    "progress": switch("a bar on standard error (default: on a terminal)"),
-}
+
+def keywords_of(group: str) -> Options:
+    return {name: option_for(each) for name, each in KEYWORDS.items() if each.group == group}
+
+
+LIMITS, EVALUATION, ONE_RUN = map(keywords_of, ["limits", "evaluation", "one run"])
+N_THREADS = EVALUATION["n_threads"]
+JSON = flag("print one JSON object, and nothing else, on standard output")
+TABLE = text("FILE", "write the evaluations as CSV, which --known reads")
 BISECTION: Options = {
     "runs": count("how many runs must all succeed (default: 10)"),
     "start": count("the first population size to try (default: 64)"),
@@ -146,25 +143,22 @@ def add_problem(parser: Parser, package: Package) -> None:
     parser.add_argument(
         "problem",
         metavar="PROBLEM",
+        nargs="?",
         help=f"one of {', '.join(package.problems)}; an instance file; or FILE.py:NAME, "
         "a function or a Problem",
     )
     options = {
         "bits": count("the size of a named problem or a function"),
+        "space": text("FILE", "the variables of a function or a program: TOML, or FILE.py:NAME"),
         "format": choice("of an instance file", *package.formats),
         "scramble": count("a seed with which a named problem moves and flips its bits"),
         "instance": count("the seed of a random problem (default: 0)"),
-        "maximize": flag("a function's direction"),
-        "minimize": flag("a function's direction"),
-        "vectorized": flag("the function and the constraints take (k, n_bits)"),
-        "constraints": text(
-            "FILE.py:NAME", "a cheap function; feasible where all its values are >= 0"
-        ),
+        "maximize": flag("the direction of a function, a program or a QUBO"),
+        "minimize": flag("the other direction"),
+        **keywords_of("problem"),
     }
-    if package.name == "bism":
-        options["target"] = real("the value to stop at, in place of the problem's own")
-    else:
-        options["directions"] = text("max,min,...", "a function's direction for each objective")
+    if package.name == "mohboa":
+        options["directions"] = text("max,min,...", "a direction for each objective")
         options["objectives"] = count("of the random knapsack (default: 2)")
         options["target"] = text("POINT", "points to reach, as 3,4 or a file of rows", nargs="+")
     options["traceback"] = flag("show an error's whole traceback")
@@ -178,11 +172,18 @@ def add_method(parser: Parser, methods: Sequence[str], settings: Options) -> Non
 
 def add_solve(commands: Any, package: Package, handler: str, outputs: Options) -> None:
     parser = add_command(commands, "solve", handler, "optimize a problem", "PROBLEM ")
+    parser.usage = (
+        f"{parser.usage}\n       %(prog)s --space FILE [options] -- PROGRAM [ARGUMENT ...]"
+    )
+    parser.epilog = (
+        "In a program's arguments, {name} stands for a variable and {scratch} for a fresh folder. "
+        "The program prints its value on its last line."
+    )
     add_problem(parser, package)
     add(parser, "limits", LIMITS)
     add(parser, "evaluation", EVALUATION | ONE_RUN)
     add_method(parser, package.methods, package.settings)
-    add(parser, "output", {"json": JSON, **outputs})
+    add(parser, "output", {"json": JSON, "table": TABLE, **outputs})
 
 
 def add_bisect(commands: Any, package: Package) -> None:

@@ -7,7 +7,7 @@ from bism._ext.population import Population
 from bism.checks import check_int
 from bism.cli import options
 from bism.cli.inputs import refuse
-from bism.cli.outputs import check_outputs, columns, show
+from bism.cli.outputs import check_outputs, columns, save_picture, show
 from bism.extras import needs_extra
 from bism.problems import read_table
 from bism.profiling import MODELS, ModelCost, aligned_chunks, profile_models
@@ -71,4 +71,4 @@ def _report(args: Namespace, costs: list[ModelCost]) -> None:
     if args.plot:
         from bism import plots
 
-        plots.profile(costs).savefig(args.plot)
+        save_picture(plots.profile(costs), args.plot)

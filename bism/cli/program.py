@@ -2,7 +2,9 @@
 
 import os
 import re
+import signal
 import sys
+import threading
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
@@ -10,6 +12,14 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 USER_MODULE_PREFIX = "_bism_user_"
+
+
+class ProgramError(RuntimeError):
+    """An outside program gave no value. The message holds its command line."""
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which ends a command as Ctrl-C does."""
 
 
 class Parser(ArgumentParser):
@@ -23,18 +33,40 @@ class Parser(ArgumentParser):
 
 def run(parser: Parser, argv: Sequence[str] | None) -> int:
     """A command's `handler` is "module:function", which is imported only now."""
-    args = parser.parse_args(argv)
+    words = list(sys.argv[1:] if argv is None else argv)
+    end = words.index("--") if words[:1] == ["solve"] and "--" in words else len(words)
+    args = parser.parse_args(words[:end], Namespace(program=words[end + 1 :]))
     module, name = args.handler.split(":")
     try:
-        with _standard_output_for(args):
+        with _ending_on_sigterm(), _standard_output_for(args):
             return getattr(import_module(module), name)(args) or 0
+    except Terminated:
+        signal.raise_signal(signal.SIGTERM)
+        raise
     except KeyboardInterrupt:
         sys.excepthook = lambda *_: None  # Python then dies of SIGINT, so a shell loop stops too
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         if getattr(args, "traceback", False):
             raise
         parser.error(_describe(error, args))
+
+
+@contextmanager
+def _ending_on_sigterm() -> Iterator[None]:
+    def stop(*_: object) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: None)  # `timeout` and schedulers send it twice
+        raise Terminated
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 @contextmanager
@@ -53,7 +85,9 @@ def _standard_output_for(args: Namespace) -> Iterator[None]:
             os.dup2(args.output.fileno(), 1)
 
 
-def _describe(error: Exception, args: Namespace) -> str:
+def _describe(error: BaseException, args: Namespace) -> str:
+    if isinstance(error, ProgramError):
+        return str(error)
     notes = [note for note in getattr(error, "__notes__", []) if "last_result" not in note]
     suffix = "".join(f" ({note})" for note in notes)
     place, entry = "", error.__traceback__
@@ -61,6 +95,8 @@ def _describe(error: Exception, args: Namespace) -> str:
         if entry.tb_frame.f_globals.get("__name__", "").startswith(USER_MODULE_PREFIX):
             place = f"{entry.tb_frame.f_code.co_filename}, line {entry.tb_lineno}: "
         entry = entry.tb_next
+    if isinstance(error, SystemExit):
+        return f"{place}sys.exit({error.code!r}) was called{suffix}"
     if isinstance(error, SyntaxError):
         return f"{error.filename}, line {error.lineno}: {error.msg}"
     if place or notes or not isinstance(error, ValueError | TypeError | OSError | ImportError):

@@ -17,6 +17,12 @@ def is_reference(text: str) -> bool:
     return bool(re.fullmatch(r"(.+\.py|[\w.]+):[^\W\d]\w*", text))
 
 
+def absolute(text: str) -> str:
+    """A path or a reference that means the same in any folder."""
+    is_module = is_reference(text) and ".py:" not in text
+    return text if is_module else os.path.join(os.getcwd(), os.path.expanduser(text))
+
+
 def load(reference: str) -> Any:
     if not is_reference(reference):
         raise ValueError(f"expected FILE.py:NAME, not {reference!r}")

@@ -17,7 +17,8 @@ from bism.spaces.kinds import MAX_LISTED, Choice, Ordered
 
 MAX_RANGE = 2**62
 MAX_UNORDERED = 65_536  # the search may try each of them in turn
-ROUNDING = 1e-12  # relative: a float that went through a spreadsheet keeps 15 digits
+ROUNDING = 1e-12  # relative: a float that was worked out in another way is still that value
+TABLE_ROUNDING = 1e-5  # a spreadsheet may save only six digits
 _INT64 = range(-(2**63), 2**63)
 
 
@@ -79,8 +80,8 @@ class Domain:
         value = plain(value)
         if isinstance(self.values, range):
             if from_table and isinstance(value, str):
-                value = _number(value)
-            whole = isinstance(value, Real) and math.isfinite(value) and value == math.floor(value)
+                value = parsed(value)
+            whole = isinstance(value, Real) and value % 1 == 0
             if whole and (number := math.floor(value)) in self.values:
                 return self.values.index(number)
             return None
@@ -91,10 +92,12 @@ class Domain:
             if (text := label(value)) in self._labels:
                 return self._labels[text]
             if isinstance(value, str):
-                return self.index(None if not value else _number(value))
+                value = parsed(value) if value else None
+                return None if isinstance(value, str) else self.index(value, from_table)
             if isinstance(value, float) and math.isnan(value):
                 return self.index(None) if None in self.stored else self.index("")
-        return self._nearest(value) if isinstance(value, float) else None
+        rounding = TABLE_ROUNDING if from_table else ROUNDING
+        return self._nearest(value, rounding) if isinstance(value, float) else None
 
     @cached_property
     def _indices(self) -> dict[object, int]:
@@ -109,11 +112,11 @@ class Domain:
         texts = [str(descriptions.from_json(stored)) for stored in self.stored]
         return {text: index for index, text in reversed(list(enumerate(texts)))}
 
-    def _nearest(self, value: float) -> int | None:
+    def _nearest(self, value: float, rounding: float) -> int | None:
         if not math.isfinite(value):
             return None
         gaps = np.abs(self._floats - value)
-        close = np.flatnonzero(gaps <= ROUNDING * abs(value))
+        close = np.flatnonzero(gaps <= rounding * abs(value))
         return int(min(close, key=gaps.__getitem__)) if len(close) else None
 
     @cached_property
@@ -128,7 +131,7 @@ class Domain:
         return ", ".join(shown) + (f", ... ({len(self):,} values)" if len(self) > 8 else "")
 
 
-def _number(text: str) -> Any:
+def parsed(text: str) -> Any:
     """What a cell of text says, or the text."""
     with suppress(ValueError):
         return int(text)

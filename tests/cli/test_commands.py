@@ -33,7 +33,7 @@ def fields(command, line):
         ("ising --bits 9", bism.solve(bism.problems.ising(3), seed=1).fitness),
         ("small.cnf", 4),
         ("small.wcnf", 2),
-        ("small.qubo --format qubo --target -5e0", -5),
+        ("small.qubo --format qubo --minimize --target -5e0", -5),
         ("small.knapsack --format knapsack", 6.75),
         ("model.py:score --bits 6 --maximize --dtype int8", 6),
         ("model.py:score --bits 6 --maximize --constraints model.py:at_most_three", 3),
@@ -225,3 +225,31 @@ def test_ctrl_c_prints_the_result_so_far_and_dies_of_the_signal():
     done = subprocess.run(argv, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stderr) == (-signal.SIGINT, "")
     assert json.loads(done.stdout)["stop_reason"] == "interrupted"
+
+
+def test_paths_are_those_meant_at_the_start(command):
+    Path("inner").mkdir()
+    Path("moving.py").write_text("import os\nos.chdir('inner')\nscore = sum\n")
+    here = Path.cwd()
+    options = "--constraints model.py:at_most_three --checkpoint r.db --table t.csv"
+    command(f"bism solve moving.py:score --bits 5 --maximize {options}")
+    assert (here / "r.db").exists()
+    assert (here / "t.csv").exists()
+
+
+def test_one_failed_file_costs_neither_the_result_nor_another_file(command):
+    Path("doomed").mkdir()
+    Path("tidy.py").write_text(
+        "import shutil\ndef f(x):\n shutil.rmtree('doomed', 1)\n return x[:2]\n"
+    )
+    line = "mohboa solve tidy.py:f --bits 3 --maximize --table doomed/t.csv --front f.csv"
+    out, err = command(line, 2)
+    assert "front of 1 point" in out
+    assert "t.csv: No such file" in err
+    assert Path("f.csv").exists()
+
+
+@pytest.mark.parametrize("code", ["sys.exit(0)", "f = lambda x: sys.exit(0)"])
+def test_sys_exit_is_an_error(command, code):
+    Path("quits.py").write_text(f"import sys\n{code}\n")
+    assert "sys.exit(0)" in command("bism solve quits.py:f --bits 3 --maximize", 2).err
