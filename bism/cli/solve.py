@@ -37,11 +37,16 @@ def make_optimizer(args: Namespace, problem: Problem) -> Any:
 def run_and_report(
     args: Namespace, problem: Problem, run: Callable[[], Any], *reports: Callable[[Any], None]
 ) -> None:
-    """Reports the result so far even after Ctrl-C or an error, which then goes on its way."""
+    """Reports the result so far even after Ctrl-C or an error, which then goes on its way.
+
+    The first of `reports` prints it, and the others write files.
+    """
 
     def report(result: BaseResult) -> None:
-        table = [partial(_write_evaluations, args.table)] if args.table else []
-        in_turn(*(partial(each, result) for each in (reports[0], *table, *reports[1:])))
+        steps = [partial(each, result) for each in reports]
+        if args.table:
+            steps.insert(1, partial(_write_evaluations, args.table, result))
+        in_turn(*steps)
 
     function, earlier = problem.function, last_result()
     is_local = isinstance(function, Outside) and args.executor is None

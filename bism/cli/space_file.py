@@ -85,12 +85,13 @@ def _size(entry: Any, where: str) -> Any:
 
 def _span(entry: dict[str, Any], where: str) -> Any:
     """Both ends are included."""
-    low, high, step = entry["from"], entry.get("to"), entry.get("step", 1)
+    if "to" not in entry:
+        raise ValueError(f"{where} has `from` but no `to`")
+    low, high, step = entry["from"], entry["to"], entry.get("step", 1)
     steps, log = entry.get("steps"), entry.get("log", False)
     for key, value in (("from", low), ("to", high), ("step", step)):
         if type(value) not in (int, float) or not abs(value) < 1e300:
-            found = "none" if value is None else f"{value!r:.60}"
-            raise ValueError(f"{where} needs a finite number for `{key}`, and has {found}")
+            raise ValueError(f"{where} needs a finite number for `{key}`, not {value!r:.60}")
     if low > high or step <= 0:
         raise ValueError(f"{where} must go up: `from` at most `to`, and `step` above 0")
     if not isinstance(log, bool) or (log and (steps is None or low <= 0)):

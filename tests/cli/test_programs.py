@@ -132,8 +132,8 @@ def test_a_timeout_kills_the_programs_children(command):
 
 @pytest.mark.parametrize("number", ["SIGTERM", "SIGKILL"])
 def test_a_stopped_run_leaves_no_child_and_resumes(command, number):
-    hang = '[ "$(cat calls | wc -l)" -ge 6 -a ! -e pid ] && { sleep 99 & echo $! > p; mv p pid; wait; }'
-    script(f"{hang}\n{SCORE}")
+    hang = "{ sleep 99 & echo $! > p; mv p pid; wait; }"
+    script(f'[ "$(cat calls | wc -l)" -ge 6 -a ! -e pid ] && {hang}\n{SCORE}')
     line = f"{RUN} --checkpoint run.db --table t.csv {ARGUMENTS}"
     with started(line) as process:
         wait_until(Path("pid").exists)
