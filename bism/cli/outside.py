@@ -97,12 +97,12 @@ class Outside:
                 if code:
                     how = f"exited with status {code}" if code > 0 else f"died of signal {-code}"
                     raise ValueError(how)
-                return read_values(_tail(out), self.n_objectives)
+                return read_values(last_output(out), self.n_objectives)
             except OSError as error:
                 cause = f"could not be started: {error.strerror}; does it begin with a #! line?"
             except ValueError as error:
                 cause = str(error)
-            if said := _tail(err).strip():
+            if said := last_output(err).strip():
                 cause += f"; its standard error ends: {printable(said[-SHOWN_CHARACTERS:])}"
             raise ProgramError(f"`{self._pastable(point, scratch)}` {cause}")
 
@@ -135,7 +135,7 @@ def as_json(point: Any) -> str:
     return json.dumps(point, default=convert, ensure_ascii=False)
 
 
-def _tail(file: IO[bytes]) -> str:
+def last_output(file: IO[bytes]) -> str:
     """The end of what was written, without the blanks after it. A cut start is marked."""
     end, data = file.seek(0, os.SEEK_END), b""
     while end and len(data) < TAIL_BYTES:

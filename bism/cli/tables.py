@@ -5,7 +5,8 @@ import io
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,10 @@ MOST_OBJECTIVES = 255
 _ACTIVE = re.compile(
     r"[\W\d]|(true|false)\s*$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d", re.I
 )
+_DECIMAL_COMMA = re.compile(r"\W?[\d.]+,\d+(e[+-]?\d+)?\s*", re.I)
 
 Row = tuple[int, list[str]]  # its line, and its cells
+Cells = list[tuple[int, str]]  # of a column, each with its line
 
 
 def _guarded(text: str) -> str:
@@ -81,12 +84,14 @@ def read_columns(path: str, space: Space) -> dict[Any, NDArray[Any]]:
             if len(cells) < needed or any(map(str.strip, cells[len(header) :])):
                 raise ValueError(f"line {line}: {len(cells)} cells under {len(header)} names")
         texts = {name: [(line, cells[at]) for line, cells in body] for name, at in places.items()}
+        every_cell = (text for column in texts.values() for _, text in column)
+        comma = delimiter == ";" and any(map(_DECIMAL_COMMA.fullmatch, every_cell))
         columns: dict[Any, NDArray[Any]] = {}
         for field in space.fields:
             for cell, name in enumerate(field.names):
-                columns[name] = _variable(field, cell, texts[str(name)], delimiter)
+                columns[name] = _variable(field, cell, texts[str(name)], comma)
         for name in fixed & places.keys():
-            columns[name] = _numbers(name, texts[name], delimiter)
+            columns[name] = _numbers(name, texts[name], comma)
         space.encode_columns(columns, "a row")
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {error}") from None
@@ -117,44 +122,55 @@ def _split(
     raise ValueError(f"no row of names has a column for the variable {missing[0]!r}{hint}")
 
 
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def _spellings(texts: Iterable[str]) -> dict[str, str]:
+    """Texts by their folded forms, but for those that differ in nothing else."""
+    alike: dict[str, list[str]] = {}
+    for text in texts:
+        alike.setdefault(_folded(text), []).append(text)
+    return {folded: same[0] for folded, same in alike.items() if len(same) == 1}
+
+
 def _matched(header: list[str], names: list[str]) -> Mapping[str, list[int]]:
-    """Letter case and outer blanks count only where two names differ in nothing else."""
-    exact, loose = set(names), {name.strip().casefold(): name for name in names}
+    exact, spellings = set(names), _spellings(names)
     found: dict[str, list[int]] = {}
     for place, cell in enumerate(map(_unguarded, header)):
-        if (name := cell if cell in exact else loose.get(cell.strip().casefold())) is not None:
+        if (name := cell if cell in exact else spellings.get(_folded(cell))) is not None:
             found.setdefault(name, []).append(place)
     return found
 
 
-def _with_point(cell: str, delimiter: str) -> str:
-    """Where cells are parted by semicolons, a comma is the decimal sign."""
-    return cell.replace(",", ".") if delimiter == ";" else cell
+def _number(text: str, decimal_comma: bool) -> Any:
+    """Or else a text. Beside decimal commas a point parts thousands, so it is not read."""
+    swaps = {ord(","): ".", ord("."): ","} if decimal_comma else {}
+    return parsed(_folded(text).replace("\N{MINUS SIGN}", "-").translate(swaps))
 
 
-def _variable(
-    field: Field, cell: int, texts: list[tuple[int, str]], delimiter: str
-) -> NDArray[Any]:
+def _variable(field: Field, cell: int, texts: Cells, decimal_comma: bool) -> NDArray[Any]:
     domain, values = field.domain_of(cell), {}
+    listed = domain.stored if isinstance(domain.stored, list) else []
+    spellings = _spellings(value for value in listed if isinstance(value, str))
     for line, text in texts:
         if text not in values:
-            readings = [_unguarded(text), text, text.strip(), parsed(_with_point(text, delimiter))]
-            if _guarded(text) != text and _unguarded(text) == text:  # so 1 is not the text "1"
-                readings.insert(0, parsed(text))
+            bare, number = _unguarded(text), _number(text, decimal_comma)
+            readings = (
+                [] if isinstance(number, str) else [number]
+            )  # first, so 1 is not the text "1"
+            readings += [bare, text, spellings.get(_folded(bare), text)]
             known = (value for value in readings if domain.index(value, True) is not None)
             values[text] = domain.values[field.index(next(known, text), cell, f"line {line}", True)]
     return np.fromiter((values[text] for _, text in texts), object, len(texts))
 
 
-def _numbers(name: str, texts: list[tuple[int, str]], delimiter: str) -> NDArray[np.float64]:
+def _numbers(name: str, texts: Cells, decimal_comma: bool) -> NDArray[np.float64]:
     """Of a column of values, or of true and false."""
     is_value = name.startswith("value")
-    has_points = any("." in text for _, text in texts)  # then a comma may part thousands
     numbers = []
     for line, text in texts:
-        number = parsed(text if has_points else _with_point(text, delimiter))
-        if is_value and not text.strip():
-            number = math.nan
+        number = math.nan if is_value and not text.strip() else _number(text, decimal_comma)
         if isinstance(number, str) or not (is_value or number in (0, 1)):
             wanted = "a plain number, or nothing" if is_value else "true or false"
             raise ValueError(f"line {line}: {name} must be {wanted}, not {text!r:.60}")

@@ -38,7 +38,7 @@ def test_text_stays_text_and_reads_back_the_same():
         "level,rate,lto,value\n'-O1,0.00012067926406393,true,1.5\n",
         "\ufeffMy runs;;;\r\n;;;\r\nLevel;Rate;LTO;Value\r\n-O1;0,000120679;TRUE;1,5\r\n;;;\r\n",
         "\tvalue\tlto\trate\tlevel\tnote\n0\t1.5\t1\t1.20679E-04\t-O1\tfine",
-        'level, rate, lto, value\n\n"-O1", 0.000120679, True, 1.5 \nlevel, rate, lto, value\n',
+        'level, rate, lto, value\n\n"-o1", 0.000120679, True, 1.5 \nlevel, rate, lto, value\n',
     ],
 )
 def test_a_table_as_people_save_it(text):
@@ -60,6 +60,7 @@ def test_a_table_as_people_save_it(text):
         ("level,rate,lto,value\nOs,0.5,true,1,5", "line 2: 5 cells under 4 names"),
         ("level,rate,lto,value\nOs,0.5,true", "line 2: 3 cells under 4 names"),
         ('level,rate,lto,value\nOs,0.5,true,"1,500"', "line 2: value must be a plain number"),
+        ("level;rate;lto;value\nOs;0,5;true;1.500", "line 2: value must be a plain number"),
         ("level,rate,lto,value,value\nOs,0.5,true,1,2", "two columns are called 'value'"),
     ],
 )

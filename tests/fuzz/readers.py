@@ -11,6 +11,7 @@ import bz2
 import faulthandler
 import gzip
 import io
+import json
 import lzma
 import random
 import re
@@ -26,10 +27,16 @@ import numpy as np
 
 import bism.problems
 import mohboa.problems
+from bism.cli.outside import Outside, last_output, read_values
+from bism.cli.space_file import read_space
+from bism.cli.tables import read_columns
 
 SAMPLES = Path(__file__).parent.parent / "problems" / "samples"
 FINDINGS = Path(__file__).parent / "findings"
 READERS = ["cnf", "wcnf", "qubo", "maxcut", "ising", "knapsack", "mo-knapsack", "table", "npy"]
+COMMAND_SAMPLES = SAMPLES.parents[1] / "cli" / "samples"
+COMMAND_READERS = ["toml", "known", "output"]  # a space, evaluations, and what a program prints
+READERS += COMMAND_READERS
 SLOW_SECONDS = 2
 
 PIECES = [
@@ -37,6 +44,7 @@ PIECES = [
     *b"9007199254740993 18446744073709551615 18446744073709551616".split(),
     *b"1e100 -1e100 1e101 1e-320 1e 1e+ .5 5. . -".split(),
     *b'nan inf 0x10 1_0 h p c % # = : item weight: TRUE false 1,0 " "" , ; | ( ) { <U1 |O'.split(),
+    *b"from to step steps log shape size choice subset true [ ] [[] [[[ [1] {} ' 1979-05-27".split(),
     *[b" ", b"\t", b"\n", b"\r", b"\0", b"\x0c", b"\x1c", b"\xff", b"9" * 5000, b"0" * 5000],
     *[character.encode() for character in "\ufeff\xa0\x85\u2028\xb2\u0663\u0130\u017f"],
 ]
@@ -44,6 +52,8 @@ COMPRESSORS = [gzip.compress, bz2.compress, lambda data: lzma.compress(data, pre
 
 
 def seeds(reader):
+    if reader in COMMAND_READERS:
+        return [(COMMAND_SAMPLES / f"small.{reader}").read_bytes()]
     if reader == "npy":
         buffers = [io.BytesIO() for _ in range(3)]
         for buffer, dtype in zip(buffers, ["?", ">i2", "f8"], strict=True):
@@ -78,12 +88,36 @@ def mutate(data, pool, rng):
     return data
 
 
+def load_for_command(reader, path):
+    if reader == "output":
+        with open(path, "rb") as file:
+            try:
+                assert len(read_values(last_output(file), 2)) in (1, 2)
+            except ValueError as error:
+                assert "number" in str(error)  # noqa: PT017
+                assert str(error).isprintable()  # noqa: PT017
+                raise ValueError(f"{path}: {error}") from None
+    elif reader == "known":
+        space = read_space(COMMAND_SAMPLES / "small.toml")
+        space.encode_columns(read_columns(path, space), "known")
+    else:
+        space = read_space(path)
+        (point,) = space.points(
+            space.variables.points_of(np.ones((1, space.variables.n_words), "u8"))
+        )
+        Outside([sys.executable], space, 1).lines([point])[0].encode()
+        space.check_same(json.loads(json.dumps(space.to_json(), allow_nan=False)))
+    return True
+
+
 def check(reader, path):
     """Whether the file loads. Anything but that or a clean refusal raises."""
     started = time.process_time()
     with warnings.catch_warnings(action="error"):
         try:
-            if reader in ("table", "npy"):
+            if reader in COMMAND_READERS:
+                loaded = load_for_command(reader, path)
+            elif reader in ("table", "npy"):
                 loaded = bism.problems.read_table(path)
             elif reader == "qubo":
                 loaded = bism.problems.read(path, reader, direction="minimize")
@@ -100,7 +134,7 @@ def check(reader, path):
             assert np.isfinite(
                 np.hstack(outputs if isinstance(outputs, tuple) else [outputs])
             ).all()
-        elif loaded is not None:
+        elif isinstance(loaded, bism.problems.Table):
             assert loaded.strings.size
             assert loaded.strings.view(np.uint8).max() <= 1
             assert loaded.names is None or len(loaded.names) == loaded.strings.shape[1]
