@@ -1,13 +1,14 @@
 """Pictures of fronts and profiles. Each function returns a matplotlib figure."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bism.extras import needs_extra
-from bism.plots import convergence, figure_and_axes
+from bism.plots import convergence, importance, interactions, values
+from bism.plots.canvas import LITERAL, Places, objective_labels, panels
 from bism.strings import Floats
 from mohboa.profiling import STEPS, RunProfile
 from mohboa.result import Result
@@ -18,7 +19,7 @@ with needs_extra("plot"):
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter
 
-__all__ = ["convergence", "front", "profile"]
+__all__ = ["convergence", "front", "importance", "interactions", "profile", "values"]
 
 
 def _scatter(ax: Axes, found: Floats, target: Floats | None, labels: list[str]) -> None:
@@ -27,7 +28,8 @@ def _scatter(ax: Axes, found: Floats, target: Floats | None, labels: list[str]) 
             target[:, 0], target[:, 1], s=70, facecolors="none", edgecolors="0.5", label="target"
         )
     ax.scatter(found[:, 0], found[:, 1], s=np.clip(3000 / len(found), 3, 18), label="found")
-    ax.set(xlabel=labels[0], ylabel=labels[1])
+    ax.set_xlabel(labels[0], **LITERAL)
+    ax.set_ylabel(labels[1], **LITERAL)
     ax.grid(alpha=0.3)
 
 
@@ -43,54 +45,60 @@ def _parallel_axes(ax: Axes, found: Floats, labels: list[str]) -> None:
         f"{label.replace(' (', chr(10) + '(')}\n{least:.4g} to {most:.4g}"
         for label, least, most in zip(labels, low, high, strict=True)
     ]
-    ax.set_xticks(places[0], ticks, fontsize=8)
+    ax.set_xticks(places[0], ticks, fontsize=8, **LITERAL)
     ax.set_yticks([0, 1], ["least", "most"])
     ax.set(xlim=(-0.2, len(labels) - 0.8), ylim=(-0.03, 1.03))
     ax.grid(axis="x", color="0.3")
 
 
-def front(result: Result, target: ArrayLike | None = None) -> Figure:
+def front(
+    result: Result,
+    target: ArrayLike | None = None,
+    *,
+    objectives: Sequence[str] | None = None,
+    ax: Places = None,
+) -> Figure:
     """Each pair of up to three objectives, beside `target`'s points; for more, parallel axes."""
-    found = result.front
-    labels = [f"objective {i} ({way})" for i, way in enumerate(result.directions, 1)]
+    found, count = result.front, len(result.directions)
+    names = objective_labels(objectives, count)
+    labels = [f"{name} ({way})" for name, way in zip(names, result.directions, strict=True)]
     points = None if target is None else np.array(target, np.float64, ndmin=2)
     if points is not None and points.shape[1:] != found.shape[1:]:
-        raise ValueError(f"target must be points of {len(labels)} objectives")
-    if len(labels) in (2, 3):
-        pairs = [list(pair) for pair in itertools.combinations(range(len(labels)), 2)]
-        figure = Figure((2.5 + 3.5 * len(pairs), 4.6), dpi=150, layout="constrained")
-        for panel, pair in enumerate(pairs, 1):
-            ax = figure.add_subplot(1, len(pairs), panel)
+        raise ValueError(f"target must be points of {count} objectives")
+    if count in (2, 3):
+        pairs = [list(pair) for pair in itertools.combinations(range(count), 2)]
+        figure, axes = panels(ax, len(pairs), 3, (5 if count == 2 else 4, 4.6))
+        for panel, pair in zip(axes, pairs, strict=True):
             known = None if points is None else points[:, pair]
-            _scatter(ax, found[:, pair], known, [labels[i] for i in pair])
+            _scatter(panel, found[:, pair], known, [labels[i] for i in pair])
         if points is not None:
-            ax.legend()
+            axes[-1].legend()
     else:
-        figure, ax = figure_and_axes(None, min(30, 2 + 1.4 * len(labels)), 4.6)
-        _parallel_axes(ax, found, labels)
+        figure, axes = panels(ax, 1, 1, (min(30, 1 + 1.4 * count), 4.6))
+        _parallel_axes(axes[0], found, labels)
     size = f"{len(found):,} {'infeasible ' * (not result.feasible)}point{'s' * (len(found) > 1)}"
-    figure.suptitle(f"{size} after {result.evaluations:,} evaluations")
+    axes[len(axes) // 2].set_title(f"{size} after {result.evaluations:,} evaluations")
     return figure
 
 
-def profile(runs: Mapping[int, RunProfile]) -> Figure:
+def profile(runs: Mapping[int, RunProfile], *, ax: Places = None) -> Figure:
     """Time and bytes by step, as one stacked bar for each rebuild interval."""
-    figure = Figure((10, 4.2), dpi=150, layout="constrained")
-    time, memory = figure.subplots(1, 2)
+    figure, (time, memory) = panels(ax, 2, 2, (4.5, 4.2))
     intervals = list(map(str, runs))
-    for ax, field, title, unit in (
+    for panel, field, title, unit in (
         (time, "seconds", "time", "s"),
         (memory, "bytes_allocated", "allocated", "B"),
     ):
         bottom = np.zeros(len(runs))
         for step in STEPS:
             heights = [getattr(run.steps[step], field) for run in runs.values()]
-            ax.bar(intervals, heights, bottom=bottom, label=step)
+            panel.bar(intervals, heights, bottom=bottom, label=step)
             bottom += heights
-        if ax is time:
+        if panel is time:
             rest = [run.other_seconds for run in runs.values()]
-            ax.bar(intervals, rest, bottom=bottom, color="0.8", label="other")
-        ax.set(title=title, xlabel="generations between rebuilds")
-        ax.yaxis.set_major_formatter(EngFormatter(unit))
-    figure.legend(*time.get_legend_handles_labels(), loc="outside right center", reverse=True)
+            panel.bar(intervals, rest, bottom=bottom, color="0.8", label="other")
+        panel.set(title=title, xlabel="generations between rebuilds")
+        panel.yaxis.set_major_formatter(EngFormatter(unit))
+    entries = time.get_legend_handles_labels()
+    memory.legend(*entries, loc="center left", bbox_to_anchor=(1, 0.5), reverse=True)
     return figure

@@ -30,6 +30,24 @@ class Result(BaseResult):
     def _signs(self) -> Floats:
         return np.array([1.0 if way == "maximize" else -1.0 for way in self.directions])
 
+    def _terms_of(self, objective: int) -> Terms | None:
+        return self.terms[objective] if self.terms else None
+
+    @property
+    def importance(self) -> list[dict[Any, float] | None]:
+        """For each objective, what `bism.Result.importance` is."""
+        return [self._explanation(i).importance for i in range(len(self.directions))]
+
+    @property
+    def interactions(self) -> list[dict[tuple[Any, Any], float] | None]:
+        """For each objective, what `bism.Result.interactions` is."""
+        return [self._explanation(i).interactions for i in range(len(self.directions))]
+
+    @property
+    def explained(self) -> list[float | None]:
+        """For each objective, what `bism.Result.explained` is."""
+        return [self._explanation(i).explained for i in range(len(self.directions))]
+
     def top(self, k: int) -> list[tuple[Any, Floats]]:
         """The k best distinct feasible points as `(x, values)`: the front, then those behind it."""
         return list(zip(*self._top(k, self.front), strict=True))

@@ -19,6 +19,8 @@ from bism.strings import Floats, Packed, pack_strings
 if TYPE_CHECKING:
     import pandas as pd
 
+    from bism.engine.explain.choice import Explanation
+
 StopReason: TypeAlias = Literal[
     "target", "max_evaluations", "max_seconds", "stalled", "exhausted", "callback", "interrupted"
 ]
@@ -106,6 +108,17 @@ class BaseResult:
             others, means = self._log.ranked(self._signs, strings)
             strings, values = np.concatenate([strings, others]), np.concatenate([values, means])
         return self._space.points(strings[:k], self._dtype), values[:k].copy()
+
+    def _explanation(self, objective: int) -> "Explanation":
+        from bism.engine.explain.choice import explain
+
+        made: dict[int, Explanation] = self.__dict__.setdefault("_explanations", {})
+        if objective not in made:
+            made[objective] = explain(self._space, self._log, objective, self._terms_of(objective))
+        return made[objective]
+
+    def _terms_of(self, objective: int) -> Terms | None:
+        raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain lists, dicts and numbers, with bits as 0 and 1."""
@@ -210,6 +223,27 @@ class Result(BaseResult):
     @property
     def _signs(self) -> Floats:
         return np.array([-1.0 if self.direction == "minimize" else 1.0])
+
+    def _terms_of(self, objective: int) -> Terms | None:
+        return self.terms
+
+    @property
+    def importance(self) -> dict[Any, float] | None:
+        """Each variable's share of a model's variance over the whole space, largest first.
+
+        An interaction counts for each of its variables. It is None if `explained` is below 0.4.
+        """
+        return self._explanation(0).importance
+
+    @property
+    def interactions(self) -> dict[tuple[Any, Any], float] | None:
+        """The share of that variance that needs both variables of a pair, largest first."""
+        return self._explanation(0).interactions
+
+    @property
+    def explained(self) -> float | None:
+        """The share of the variance that the model predicts on points that it was not fitted to."""
+        return self._explanation(0).explained
 
     def top(self, k: int) -> list[tuple[Any, float]]:
         """The k best distinct feasible points as `(x, value)`, beginning with the result's own."""

@@ -1,7 +1,7 @@
 """Fits each kind of model, and explains by the one that best predicts points it has not seen."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +11,11 @@ from bism.engine.evaluations import Evaluations
 from bism.engine.explain.features import Features, Layout, Shares, n_features, shares_of_bits
 from bism.engine.explain.gaussian import Gaussian
 from bism.engine.explain.stepwise import Stepwise
+from bism.spaces import Space
 from bism.strings import Floats
 
 LEAST_EXPLAINED = 0.4  # below it the model's faults outweigh what it knows
+ROUNDING = 1e-12  # of the variance
 FEWEST_POINTS = 12
 MOST_POINTS = 4000
 MOST_CELLS = 2 * 10**7  # points times features
@@ -31,7 +33,8 @@ MOST_GAUSSIAN_VARIABLES = 500
 
 class Explanation(NamedTuple):
     explained: float | None  # None if there was nothing to fit
-    shares: Shares | None = None
+    importance: dict[Any, float] | None = None
+    interactions: dict[tuple[Any, Any], float] | None = None
 
 
 class Model(Protocol):
@@ -40,22 +43,38 @@ class Model(Protocol):
 
 
 def explain(
-    variables: Variables,
-    log: Evaluations,
-    objective: int,
-    terms: Mapping[tuple[int, ...], float] | None,
+    space: Space, log: Evaluations, objective: int, terms: Mapping[tuple[Any, ...], float] | None
 ) -> Explanation:
-    """`terms` is the search's own polynomial of bits, if it matched every value it was tried on."""
-    if variables.count > MOST_VARIABLES:
+    """`terms` is the search's own polynomial, if it matched every value that it was tried on."""
+    if space.variables.count > MOST_VARIABLES:
         return Explanation(None)
-    layout = Layout(*variables.layout())
+    layout, names = Layout(*space.variables.layout()), space.names
+    explained: float | None = 1.0
     if terms and any(terms) and sum(2 ** len(term) for term in terms) <= MOST_PRODUCTS:
-        return Explanation(1.0, shares_of_bits(layout, terms))
+        places = {name: place for place, name in enumerate(names)}
+        by_place = {tuple(places[name] for name in term): terms[term] for term in terms}
+        shares: Shares | None = shares_of_bits(layout, by_place)
+    else:
+        explained, shares = _best_model(space.variables, layout, log, objective)
+    if shares is None:
+        return Explanation(explained)
+    order = np.argsort(-shares.variables, kind="stable").tolist()
+    pairs = sorted(shares.pairs.items(), key=lambda item: (-item[1], item[0]))
+    return Explanation(
+        explained,
+        {names[i]: min(1.0, float(shares.variables[i])) for i in order},
+        {(names[a], names[b]): min(1.0, share) for (a, b), share in pairs if share > ROUNDING},
+    )
+
+
+def _best_model(
+    variables: Variables, layout: Layout, log: Evaluations, objective: int
+) -> tuple[float | None, Shares | None]:
     strings, means, _ = log.by_point(np.isfinite(log.values[:, objective]))
     rows = _sample(len(strings), min(MOST_POINTS, MOST_CELLS // n_features(layout)))
     values = means[rows, objective]
     if len(rows) < FEWEST_POINTS or values.min() == values.max():
-        return Explanation(None)
+        return None, None
     values = values / np.abs(values).max()  # so that no square overflows
     values = (values - values.mean()) / values.std()
     indices = variables.indices(strings[rows])
@@ -81,9 +100,9 @@ def explain(
             if explained < GOOD_ENOUGH and (score := _held_out(fit, folds, values)) > explained:
                 best, explained = fit, score
     if explained < LEAST_EXPLAINED:
-        return Explanation(max(0.0, explained))
+        return max(0.0, explained), None
     rows = np.arange(len(values))
-    return Explanation(explained, best(rows if len(folds) > 1 else rows[~folds[0]]).shares())
+    return explained, best(rows if len(folds) > 1 else rows[~folds[0]]).shares()
 
 
 def _sample(count: int, most: int) -> NDArray[np.intp]:

@@ -70,7 +70,9 @@ def n_features(layout: Layout) -> int:
     )
 
 
-def _table(values: NDArray[np.int64], size: int, ordered: bool, levels: NDArray[np.int64]) -> Floats:
+def _table(
+    values: NDArray[np.int64], size: int, ordered: bool, levels: NDArray[np.int64]
+) -> Floats:
     """Each feature of one variable at these values."""
     if size == 2:
         return values[:, None].astype(np.float64)

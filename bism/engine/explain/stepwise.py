@@ -49,7 +49,9 @@ class Stepwise:
 
     def predict(self, rows: NDArray[np.intp]) -> Floats:
         offset = self.mean - _products(self.x, self.terms).mean(axis=0) @ self.weights
-        return np.asarray(offset + _products(self.features.columns[rows], self.terms) @ self.weights)
+        return np.asarray(
+            offset + _products(self.features.columns[rows], self.terms) @ self.weights
+        )
 
     def variables(self) -> NDArray[np.intp]:
         """Those that its terms hold, or else the first."""
@@ -117,7 +119,9 @@ class Stepwise:
             | dict.fromkeys(sorted(faces - set(self.terms))[:SHORTLIST], len(faces))
         )
 
-    def _scan(self, parents: list[Term], partners: NDArray[np.bool_], odds: int = 1) -> dict[Term, int]:
+    def _scan(
+        self, parents: list[Term], partners: NDArray[np.bool_], odds: int = 1
+    ) -> dict[Term, int]:
         """The parents times one more feature that correlate best with the residuals."""
         features, owners = np.flatnonzero(partners & ~self.banned), self.features.owners
         if not parents or not len(features):

@@ -1,48 +1,25 @@
-"""Pictures of models, runs and profiles. Each function returns a matplotlib figure.
+"""Pictures of what the models learn from strings."""
 
-They need the "plot" extra, and leave pyplot's state alone. Those that take `ax` draw in it.
-"""
-
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch, Rectangle
+from matplotlib.path import Path
 from numpy.typing import ArrayLike, NDArray
 
 from bism._ext.population import Population
-from bism.engine.result import BaseResult, Result
-from bism.extras import needs_extra
 from bism.linkage import building_blocks, simultaneity_matrix
 from bism.network import Network
-from bism.profiling import ModelCost
+from bism.plots.canvas import LITERAL, Places, figure_and_axes, labels_of, panels
 from bism.strings import Floats
-
-with needs_extra("plot"):
-    from matplotlib.axes import Axes
-    from matplotlib.colors import Normalize
-    from matplotlib.figure import Figure
-    from matplotlib.patches import PathPatch, Rectangle
-    from matplotlib.path import Path
-    from matplotlib.ticker import EngFormatter, LogLocator
 
 MAX_DRAWN_BITS = 2000  # a heat map of more bits shows an even sample of them
 MAX_LABELS = 100
-
-_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-
-
-def figure_and_axes(ax: Axes | None, width: float, height: float) -> tuple[Figure, Axes]:
-    if ax is None:
-        ax = Figure((width, height), dpi=150, layout="constrained").add_subplot()
-    figure: Any = ax.figure
-    return figure.figure, ax  # a subfigure's figure is the whole
-
-
-def _labels(names: Sequence[str] | None, n_bits: int) -> list[str]:
-    if names is not None and len(names) != n_bits:
-        raise ValueError(f"names must have {n_bits} entries, not {len(names)}")
-    labels = [" ".join(str(name).split()) for name in (range(n_bits) if names is None else names)]
-    return [label if len(label) <= 30 else f"{label[:14]}\u2026{label[-15:]}" for label in labels]
+MAX_PANEL_LABELS = 40
 
 
 def _label_size(count: int) -> float:
@@ -81,7 +58,7 @@ def matrix(
 ) -> Figure:
     """The simultaneity matrix as a heat map, ordered by `blocks`: by default, those found."""
     population = strings if isinstance(strings, Population) else Population(strings)
-    labels = _labels(names, population.n_bits)
+    labels = labels_of(names, population.n_bits)
     blocks = building_blocks(population, seed=0) if blocks is None else blocks
     order = np.array([position for block in blocks for position in block], np.intp)
     if not np.array_equal(np.sort(order), np.arange(population.n_bits)):
@@ -93,8 +70,8 @@ def matrix(
     figure.colorbar(image, ax=ax, shrink=0.8, label="simultaneity, as a share of its maximum")
     if len(drawn) <= MAX_LABELS:
         ticks, size = [labels[position] for position in drawn], _label_size(len(drawn))
-        ax.set_xticks(range(len(drawn)), ticks, rotation=90, fontsize=size, **_LITERAL)
-        ax.set_yticks(range(len(drawn)), ticks, fontsize=size, **_LITERAL)
+        ax.set_xticks(range(len(drawn)), ticks, rotation=90, fontsize=size, **LITERAL)
+        ax.set_yticks(range(len(drawn)), ticks, fontsize=size, **LITERAL)
         for end, width in zip(np.cumsum(sizes := list(map(len, blocks))), sizes, strict=True):
             corner = end - width - 0.5
             ax.add_patch(Rectangle((corner, corner), width, width, fill=False, edgecolor="C1"))
@@ -115,7 +92,9 @@ def _chain_order(similarity: Floats) -> list[int]:
     return order
 
 
-def generations(snapshots: Mapping[int, ArrayLike]) -> Figure:
+def generations(
+    snapshots: Mapping[int, ArrayLike], *, names: Sequence[str] | None = None, ax: Places = None
+) -> Figure:
     """The matrix over a run, as in the first paper's Figure 4, with linked bits side by side.
 
     `snapshots` maps evaluations to populations, as `bism.profiling.run_with_snapshots` gives them.
@@ -126,14 +105,16 @@ def generations(snapshots: Mapping[int, ArrayLike]) -> Figure:
     drawn = _sample(np.arange(populations[0].shape[1]))
     matrices = [_shares(strings, drawn) for strings in populations]
     order, scale = _chain_order(np.nan_to_num(sum(matrices))), _scale(matrices)
-    columns = min(4, len(matrices))
-    rows = -(-len(matrices) // columns)
-    figure = Figure((3 * columns + 1, 3.2 * rows), dpi=150, layout="constrained")
-    for panel, (evaluations, shares) in enumerate(zip(snapshots, matrices, strict=True), 1):
-        ax = figure.add_subplot(rows, columns, panel)
-        image = _heat_map(ax, shares[np.ix_(order, order)], scale)
-        ax.set(xticks=[], yticks=[], title=f"{evaluations:,} evaluations")
-    figure.colorbar(image, ax=figure.axes, shrink=0.8, label="share of the maximum")
+    labels = labels_of(names, populations[0].shape[1])
+    figure, axes = panels(ax, len(matrices), 4, (3, 3.2))
+    for panel, evaluations, shares in zip(axes, snapshots, matrices, strict=True):
+        image = _heat_map(panel, shares[np.ix_(order, order)], scale)
+        panel.set(xticks=[], yticks=[], title=f"{evaluations:,} evaluations")
+    if names is not None and len(order) <= MAX_PANEL_LABELS:
+        ticks, size = [labels[drawn[place]] for place in order], _label_size(2 * len(order))
+        for panel in axes[::4]:
+            panel.set_yticks(range(len(order)), ticks, fontsize=size, **LITERAL)
+    figure.colorbar(image, ax=axes, shrink=0.8, label="share of the maximum")
     return figure
 
 
@@ -176,7 +157,7 @@ def network(
 ) -> Figure:
     """A network on a circle, with linked bits side by side and an arrow from each parent."""
     n_bits = len(model.parents)
-    labels = _labels(names, n_bits)
+    labels = labels_of(names, n_bits)
     edges = [(parent, child) for child, parents in enumerate(model.parents) for parent in parents]
     degrees = np.empty(n_bits)
     degrees[_depth_first(n_bits, edges)] = np.linspace(90, -270, n_bits, endpoint=False)
@@ -194,54 +175,8 @@ def network(
         for label, angle, (x, y) in zip(labels, degrees, 1.04 * places, strict=True):
             side, turn = ("right", 180) if angle < -90 else ("left", 0)
             style: Any = {"rotation": angle + turn, "rotation_mode": "anchor", "fontsize": size}
-            ax.text(x, y, label, ha=side, va="center", **style, **_LITERAL)
+            ax.text(x, y, label, ha=side, va="center", **style, **LITERAL)
     ax.set(xlim=(-margin, margin), ylim=(-margin, margin), aspect="equal")
     ax.set_title(f"{n_bits:,} bits, {len(edges):,} edge{'s' * (len(edges) != 1)}")
     ax.set_axis_off()
-    return figure
-
-
-def convergence(
-    results: BaseResult | Mapping[str, BaseResult], *, ax: Axes | None = None
-) -> Figure:
-    """The best value, or the front's size, against evaluations, for one run or for named runs."""
-    named = results if isinstance(results, Mapping) else {"": results}
-    figure, ax = figure_and_axes(ax, 7, 4.5)
-    lines, longest = [], 1
-    for result in named.values():
-        steps = np.array(result.history + result.history[-1:], np.float64).reshape(-1, 2)
-        steps[-1:, 0], longest = result.evaluations, max(longest, result.evaluations)
-        end = slice(-1, None)
-        lines += ax.step(steps[:, 0].clip(1), steps[:, 1], "o-", where="post", markevery=end)
-        ax.set_ylabel("best fitness" if isinstance(result, Result) else "points on the front")
-    ax.set(xlabel="evaluations", xlim=(1, 1.2 * longest), xscale="log")
-    ax.grid(alpha=0.3)
-    if isinstance(results, Mapping):
-        for text, name in zip(ax.legend(lines, ["run"] * len(lines)).texts, named, strict=True):
-            text.set(text=str(name), **_LITERAL)  # a legend would drop names that start with _
-    return figure
-
-
-def profile(costs: Iterable[ModelCost]) -> Figure:
-    """Seconds and bytes of a build against the number of bits, as in the first paper's Figure 6."""
-    costs = sorted(costs)
-    figure = Figure((11, 3.8), dpi=150, layout="constrained")
-    panels = [
-        ("seconds", "time", "s"),
-        ("bytes_allocated", "allocated", "B"),
-        ("peak_bytes", "peak", "B"),
-    ]
-    sizes = sorted({cost.n_bits for cost in costs})
-    for ax, (field, title, unit) in zip(figure.subplots(1, 3), panels, strict=True):
-        for model in dict.fromkeys(cost.model for cost in costs):
-            points = [(cost.n_bits, getattr(cost, field)) for cost in costs if cost.model == model]
-            ax.loglog(*zip(*points, strict=True), "o-", label=model)
-        ax.set(title=title, xlabel="bits")
-        ax.set_xticks(ticks := sizes[:: len(sizes) // 7 + 1], list(map(str, ticks)))
-        ax.set_xticks([], minor=True)
-        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        ax.set_yticks([], minor=True)
-        ax.yaxis.set_major_formatter(EngFormatter(unit))
-        ax.grid(alpha=0.3)
-    figure.axes[0].legend()
     return figure
