@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bism.bisection import bisect as bisect
     from bism.constrained import Constrained as Constrained
     from bism.engine.optimizer import last_result as last_result
+    from bism.engine.reading import read_checkpoint as read_checkpoint
     from bism.engine.result import Result as Result
     from bism.linkage import building_blocks as building_blocks
     from bism.linkage import partition as partition
@@ -43,6 +44,7 @@ else:
             "bism.bisection": ["Bisection", "bisect"],
             "bism.constrained": ["Constrained"],
             "bism.engine.optimizer": ["last_result"],
+            "bism.engine.reading": ["read_checkpoint"],
             "bism.engine.result": ["Result"],
             "bism.linkage": ["building_blocks", "partition", "simultaneity_matrix"],
             "bism.measuring": ["ModelBuild", "measure"],

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from bism.bisection import bisect as bisect
     from bism.constrained import Constrained as Constrained
     from bism.engine.optimizer import last_result as last_result
+    from bism.engine.reading import read_checkpoint as read_checkpoint
     from bism.problem import Problem as Problem
     from bism.spaces import Array as Array
     from bism.spaces import Choice as Choice
@@ -30,6 +31,7 @@ else:
             "bism.bisection": ["bisect"],
             "bism.constrained": ["Constrained"],
             "bism.engine.optimizer": ["last_result"],
+            "bism.engine.reading": ["read_checkpoint"],
             "bism.problem": ["Problem"],
             "bism.spaces": ["Array", "Choice", "Ordered", "Subset"],
             "bism._ext.spaces.counting": ["Bits"],

@@ -1,11 +1,12 @@
 """A run's evaluations in order, within a bound in bytes."""
 
 cimport cython
-from libc.math cimport NAN
-from libc.string cimport memcpy
+from libc.math cimport NAN, isnan
+from libc.string cimport memcmp, memcpy
 
 from bism._ext.core.bits cimport mix, word, words_for
 from bism._ext.core.vector cimport real_vector, word_vector
+from bism._ext.engine.trial cimport RETRY
 
 import numpy as np
 
@@ -45,6 +46,8 @@ cdef class Log:
             return 0
         if not self.n_words or trial.n_objectives > self.n_objectives:
             self.widen(trial)
+        if trial.origin == RETRY and (not trial.n_objectives or self.heal(trial)):
+            return 0
         if self.size >= self.most_rows:
             self.shed(front)
         if self.size == self.marks.capacity:
@@ -59,6 +62,22 @@ cdef class Log:
         self.marks.size = self.size = self.size + 1
         self.total += 1
         return 0
+
+    cdef bint heal(self, Trial trial) except -1:
+        """Puts a second try's values in the row that failed. Returns false if there is none."""
+        cdef Py_ssize_t step, row, width = self.n_objectives
+        for step in range(self.size):
+            row = (self.last_healed + step) % self.size  # retries come nearly in order
+            if isnan(self.values.reals[row * width]) and not memcmp(
+                self.strings.words + row * self.n_words, trial.bits, 8 * self.n_words
+            ):
+                if self.lent:
+                    self.values, self.marks = self.values.copy(), self.marks.copy()
+                memcpy(self.values.reals + row * width, trial.objectives(), 8 * width)
+                self.marks.words[row] |= trial.violation == 0
+                self.last_healed, self.lent = row, False
+                return True
+        return False
 
     cdef int widen(self, Trial trial) except -1:
         """Takes the shape of the rows from a trial. All that came before it have failed."""
@@ -94,6 +113,7 @@ cdef class Log:
         twin.strings, twin.values, twin.marks = self.strings, self.values, self.marks
         twin.n_words, twin.n_objectives = self.n_words, self.n_objectives
         twin.size, twin.total, twin.late = self.size, self.total, list(self.late or ())
+        self.lent = True
         return twin
 
 

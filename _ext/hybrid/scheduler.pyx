@@ -72,6 +72,10 @@ cdef class Scheduler(Search):
             return None
         return findings.model.expanded()
 
+    @property
+    def terms_checked(self):
+        return self.commons.findings.checked
+
     cdef list propose(self):
         cdef Part part
         while self.commons.unreported:

@@ -93,6 +93,10 @@ class Optimizer(ABC, Generic[ResultType]):
         """With the method's choice for the steering keywords that are left open."""
         return settings | {"costly": False}
 
+    def _terms_checked(self) -> int:
+        """How many evaluations in a row `_terms` got right, without being fitted to them."""
+        return 0
+
     def ask(self, n: int | None = None, *, wait: bool = True) -> Any:
         """The next points to evaluate, at most `n`: a list, or for bits a (k, n_bits) array.
 
@@ -290,7 +294,7 @@ class Optimizer(ABC, Generic[ResultType]):
             self._read_clock()
         reason = self._stop_reason or run.ledger.stop_reason
         facts = (self._signs, run.seed, run.costly, self._seconds, reason)
-        live = (self._builds, self._blocks, self._terms)
+        live = (self._builds, self._blocks, self._terms, self._terms_checked)
         return self._report(RunState(run.ledger, *facts, *live, lent=lent))
 
     def __getstate__(self) -> dict[str, Any]:

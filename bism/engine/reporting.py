@@ -32,7 +32,7 @@ class RunState(NamedTuple):
     builds: Iterable[ModelBuild]
     blocks: Callable[[], list[list[int]] | None]  # of variables
     terms: Callable[[], list[Terms] | None]  # in which larger is better
-    terms_checked: Callable[[], int] = int
+    terms_checked: Callable[[], int]
     lent: bool = False  # the result goes to `lend`, so it may read the live parts late
 
 

@@ -51,6 +51,9 @@ class HybridSearch(Optimizer[ResultType]):
     def _terms(self) -> list[Terms] | None:
         return None if self._scheduler is None else self._scheduler.terms
 
+    def _terms_checked(self) -> int:
+        return 0 if self._scheduler is None else self._scheduler.terms_checked
+
 
 class Hybrid(HybridSearch[Result], SingleObjective):
     """Climbs, groups bits level by level, mixes, and fits an exact polynomial if there is one.

@@ -182,4 +182,4 @@ def _positions(
     ax.set_xticks(range(0, len(seen), stride), ticks, fontsize=8, **tilt, **LITERAL)
     ax.set_xlim(-0.6, len(seen) - 0.4)
     spread = np.random.default_rng(0).uniform(-0.25, 0.25, len(places))  # so that dots do not hide
-    return places + np.append(spread[:-1], 0)
+    return np.asarray(places + np.append(spread[:-1], 0))

@@ -26,7 +26,7 @@ class Layout(NamedTuple):
 
 
 class Shares(NamedTuple):
-    """Of a model's variance over the whole space: Sobol's total indices, by variable and by pair."""
+    """Of a model's variance over the whole space: Sobol's total indices."""
 
     variables: Floats
     pairs: dict[tuple[int, int], float]
@@ -88,7 +88,7 @@ def _table(
 def _whole_range(
     layout: Layout, variable: int, levels: NDArray[np.int64]
 ) -> tuple[NDArray[np.int64], Floats]:
-    """Values that stand for all of a variable's, and the share of the space that each stands for."""
+    """Values that stand for all of a variable's, and the share of the space behind each."""
     size = layout.sizes[variable]
     if size == 2:
         share = share_of_ones(layout, variable)

@@ -41,8 +41,10 @@ class Gaussian:
         """By redrawing one variable (Jansen 1999), or two (Liu and Owen 2006)."""
         count, random = len(self.chosen), np.random.default_rng(0)
         n_draws = int(np.clip(CHANGES // count, 32, MOST_DRAWS))
-        first, second = self._draw(n_draws, random), self._draw(n_draws, random)
-        whole = self.process.predict(self.own.pack(self._draw(MOST_DRAWS, random))).var() or 1
+        first, second = self._draw(MOST_DRAWS, random), self._draw(MOST_DRAWS, random)
+        ends = [self.process.predict(self.own.pack(points)) for points in (first, second)]
+        whole = ((ends[0] - ends[1]) ** 2).mean() / 2 or 1
+        first, second = first[:n_draws], second[:n_draws]
         singles = np.eye(count + 1, count, -1, np.bool_)
         values = self._mixed(first, second, singles)
         gains = values[:, 1:] - values[:, :1]

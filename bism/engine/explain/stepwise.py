@@ -8,7 +8,7 @@ terms already chosen (Chen, Billings and Luo 1989).
 import copy
 import itertools
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,8 +41,9 @@ class Stepwise:
         self.banned = np.zeros(len(features.owners), np.bool_)
         self.total = float(self.y @ self.y)
         self.counts = np.zeros(0, np.int64)  # of the candidates that each term was picked from
-        self.columns = np.zeros((len(rows), 0))
-        self.gram = self.inverse = np.zeros((0, 0))
+        self.columns: Floats = np.zeros((len(rows), 0))
+        self.gram: Floats = np.zeros((0, 0))
+        self.inverse: NDArray[Any] = self.gram
         self.weights, self.residuals, self.work = np.zeros(0), self.y, 0.0
         self.most_terms = min(MOST_TERMS, 2 * len(rows) // 3)
         self._fit()
@@ -105,7 +106,7 @@ class Stepwise:
         """The best of each class of terms, each with the number of terms that it is the best of."""
         plain = self.features.plain & ~self.banned
         used = np.isin(self.features.owners, self.variables())
-        old = [(feature,) for feature in np.flatnonzero(plain & used).tolist()]
+        old: list[Term] = [(feature,) for feature in np.flatnonzero(plain & used).tolist()]
         new = [(feature,) for feature in np.flatnonzero(plain & ~used).tolist()]
         joint = [term for term in self.terms[::-1] if 1 < len(term) < MOST_ORDER]
         faces = {face for term in self.terms if len(term) > 1 for face in _faces(term)}
@@ -182,7 +183,7 @@ class Stepwise:
             self._refit()
 
     def _n_telling(self) -> float:
-        """How many rows the error is spread over. If it lies in few, many terms fit it by chance."""
+        """How many rows the error is spread over. In a few, many terms fit it by chance."""
         return float(min(len(self.y), 3 * self._error() ** 2 / (self.residuals**4).sum()))
 
     def _noise(self, error: ArrayLike, size: int) -> Floats:
@@ -217,8 +218,8 @@ class Stepwise:
 
 
 def _entry(counts: NDArray[np.int64], n_chosen: int) -> Floats:
-    """The squared t score that chance seldom gives. It falls as terms prove real (Foster, Stine)."""
-    return 3 + 2 * np.log(np.maximum(2, counts / (1 + n_chosen)))
+    """The squared t score that chance seldom gives. It falls as terms prove real."""
+    return np.asarray(3 + 2 * np.log(np.maximum(2, counts / (1 + n_chosen))))
 
 
 def _faces(term: Term) -> Iterator[Term]:
@@ -226,7 +227,7 @@ def _faces(term: Term) -> Iterator[Term]:
 
 
 def _products(x: NDArray[np.float32], terms: list[Term], dtype: type = np.float64) -> Floats:
-    products = np.ones((len(x), len(terms)), dtype)
+    products: Floats = np.ones((len(x), len(terms)), dtype)
     for place in range(max(map(len, terms), default=0)):
         longer = [index for index, term in enumerate(terms) if len(term) > place]
         products[:, longer] *= x[:, [terms[index][place] for index in longer]]
