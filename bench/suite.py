@@ -39,16 +39,35 @@ def scrambled(problem: bism.Problem, seed: int) -> bism.Problem:
     )
 
 
+FORMS = ("rounded", "curved", "rough", "dense", "noisy")
+
+
+def disguise(form: str, n_bits: int, optimum: float, seed: int) -> Callable[[Any, Any], Any]:
+    """A function of strings and their plain values, as real functions are: not quite a polynomial.
+
+    The ripples are fixed functions of the whole string, and too small to hide the optimum for long.
+    """
+    generator = np.random.default_rng([seed, 1])
+    fast, slow = generator.normal(0, 1000, n_bits), generator.normal(0, n_bits**-0.5, n_bits)
+    forms = {
+        "plain": lambda x, value: value,
+        "rounded": lambda x, value: np.round(value / 3, 4),
+        "curved": lambda x, value: np.exp(20 * value / abs(optimum)),
+        "rough": lambda x, value: value + 0.01 * np.sin(x @ fast),
+        "dense": lambda x, value: value + 0.02 * np.tanh(2 * (x @ slow)),
+        "noisy": lambda x, value: value + generator.normal(0, 0.3, np.shape(value)),
+    }
+    return forms[form]
+
+
 def steep(problem: bism.Problem) -> bism.Problem:
     """The same order on strings, with values that no small polynomial fits."""
-
-    def curve(values: Any) -> Any:
-        return np.exp(20 * values / problem.target)
+    curve = disguise("curved", problem.n_bits, problem.target, 0)
 
     def function(strings: Any) -> Any:
-        return curve(problem(strings))
+        return curve(strings, problem(strings))
 
-    target = curve(problem.target)
+    target = curve(None, problem.target)
     return bism.Problem(function, problem.n_bits, "maximize", target=target, vectorized=True)
 
 

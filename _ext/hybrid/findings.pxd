@@ -4,6 +4,9 @@ from bism._ext.core.vector cimport Vector
 from bism._ext.hybrid.polynomial cimport Polynomial
 from bism._ext.hybrid.signs cimport Signs
 
+# Errors of an estimate: one that is worth a full search, and one that is only the floats' rounding.
+cdef double SETTLED, EXACT
+
 
 @cython.final
 cdef class Findings:
@@ -16,11 +19,18 @@ cdef class Findings:
     cdef Py_ssize_t gains  # its moves that improved
     cdef double noise, signal  # the mean change of a repeat and of a flip, in a noisy run
 
-    # From the parts that fit a polynomial.
+    # From the surrogate.
     cdef Polynomial model
     cdef Vector free_changes  # those that the model knows
     cdef bint trusted, abandoned
     cdef Py_ssize_t checked  # strings in a row that the model got right, once that says enough
+    cdef bint tangled  # its terms overlap, where the regression needs fewer strings than hunts
+
+    # From the regression.
+    cdef bint estimating  # its turn has begun and is not over
+    cdef Polynomial estimate  # its objectives are in units of its own
+    cdef double estimate_error  # the share of their variance that it leaves unexplained
+    cdef Py_ssize_t estimate_strings  # that it was fitted to
 
     # From the hierarchy.
     cdef Py_ssize_t rounds  # that it has finished

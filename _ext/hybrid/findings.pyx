@@ -2,6 +2,8 @@
 
 cimport cython
 
+SETTLED, EXACT = 0.1, 1e-7
+
 
 @cython.final
 cdef class Findings:

@@ -72,6 +72,21 @@ cdef class Polynomial:
                 tops[top_of(tops, others.ints[i])] = top_of(tops, variable)
         return sets_of(workspace, tops, len(self.neighbours))
 
+    cdef int gather(self, int first, Vector marks, Vector piece) except -1:
+        """Collects the marked variables that terms join to `first`, and clears their marks."""
+        cdef Py_ssize_t j, done = 0
+        cdef Vector near
+        piece.size, marks.ints[first] = 0, False
+        piece.push(first)
+        while done < piece.size:
+            near = <Vector>self.neighbours[piece.ints[done]]
+            done += 1
+            for j in range(near.size):
+                if marks.ints[near.ints[j]]:
+                    marks.ints[near.ints[j]] = False
+                    piece.push(near.ints[j])
+        return 0
+
     cdef bint covers(self, Trial trial) noexcept:
         return trial.n_outputs == self.width and self.changes.read(trial.bits, self.flipped.words)
 

@@ -1,8 +1,10 @@
 cimport cython
 
+from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.annealer cimport Annealer
 from bism._ext.hybrid.part cimport Part
 from bism._ext.hybrid.planner cimport Planner
+from bism._ext.hybrid.polynomial cimport Polynomial
 
 
 @cython.final
@@ -14,4 +16,15 @@ cdef class Solver(Part):
     cdef list predictions  # waiting to be evaluated
     cdef double work, allowance, work_at_gain
 
-    cdef int renew(self) except -1
+    # For an estimate only.
+    cdef double work_limit, error_at_grant
+    cdef Py_ssize_t ties_left
+    cdef set ties_tried
+    cdef bint ungrafted
+    cdef Trial donor  # its best string, waiting to be grafted
+
+    cdef Polynomial subject(self)
+    cdef int renew(self, Polynomial model) except -1
+    cdef int open_estimate(self, Polynomial estimate) except -1
+    cdef int collect(self) except -1
+    cdef int try_tie(self) except -1

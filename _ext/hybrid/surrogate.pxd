@@ -14,6 +14,8 @@ cdef class Surrogate(Part):
     cdef Vector unmeasured, free_changes, free_variables, is_free
     cdef Py_ssize_t singles_out
     cdef Py_ssize_t triples_asked, triples_linked, too_deep
+    cdef double single_sizes  # the sum of the single changes' effects
+    cdef Py_ssize_t n_faint
     cdef list guesses  # small sets that may be terms: at SIBLINGS, and else by size
     cdef set guessed
     cdef Vector n_guesses, n_hits
@@ -34,5 +36,6 @@ cdef class Surrogate(Part):
     cdef int check(self, Trial trial) except -1
     cdef void post(self) noexcept
     cdef bint lacks_base(self) noexcept
+    cdef bint is_tangled(self) noexcept
     cdef bint is_sparse(self) noexcept
     cdef bint is_dense(self) noexcept

@@ -6,6 +6,7 @@ others among its neighbours, which cost one evaluation each to test.
 """
 
 cimport cython
+from libc.math cimport fabs
 
 from bism._ext.core.vector cimport counting, int_vector
 from bism._ext.hybrid.changes cimport Changes
@@ -20,6 +21,8 @@ cdef enum:
     TRIPLES_TESTED = 10
     MOST_TRIPLES_LINKED = 2
     MOST_TOO_DEEP = 2
+    FEWEST_TO_TANGLE = 64  # changes; with fewer, even testing every pair is cheap
+    FLUKES = 4  # faint terms or wrong guesses that say nothing yet
     MOST_TERMS = 200000
     STREAK_TO_TRUST = 24
     TERMS_PER_CHECK = 300
@@ -35,6 +38,8 @@ cdef enum Kind:
     BASE, SINGLE, TRIPLE, GUESS, RANDOM, REFUTATION
 
 cdef double WATCHING_CLAIM = 0.01, WAITING_CLAIM = 0.1  # once trusted, and while others lead
+cdef double FAINT = 0.02  # of a single change's mean effect
+cdef double FAINT_SHARE = 0.25, MISSED_SHARE = 0.2  # of the terms and of the guessed pairs
 cdef double WEIGHT_STEP = 1.06
 cdef double DENSE_WEIGHT = 3.2
 cdef double WORTH_GUESSING = 0.15  # hits per guess; a hunt costs about the inverse
@@ -96,6 +101,7 @@ cdef class Probe(Job):
             surrogate.singles_out -= 1
             if usable:
                 surrogate.model.fit(self.trial, self.flips)
+                surrogate.single_sizes += fabs(self.trial.fitness - surrogate.model.base.fitness)
                 surrogate.set_free(self.flips.ints[0])
         elif self.kind == RANDOM:
             surrogate.judge_random(self.trial, self.flips.size)
@@ -116,6 +122,7 @@ cdef class Surrogate(Part):
         self.guesses = [[] for _ in range(MOST_ORDER + 1)]
         self.n_guesses, self.n_hits = int_vector(MOST_ORDER + 1), int_vector(MOST_ORDER + 1)
         self.weight = 4
+        self.post()
 
     cdef double claim(self) noexcept:
         cdef Findings findings = self.commons.findings
@@ -124,6 +131,8 @@ cdef class Surrogate(Part):
             return 0
         if self.trusted:
             return WATCHING_CLAIM
+        if findings.model_leads or (findings.tangled and findings.estimating):
+            return WAITING_CLAIM
         if self.model is None or self.spent < FIRST_TURN * scale:
             return LEADING
         if self.model.mostly_pairs() and self.spent < scale * scale:
@@ -137,9 +146,29 @@ cdef class Surrogate(Part):
     cdef void post(self) noexcept:
         cdef Findings findings = self.commons.findings
         findings.model, findings.free_changes = self.model, self.free_changes
-        findings.trusted, findings.abandoned = self.trusted, self.abandoned or self.commons.noisy
+        findings.trusted, findings.abandoned = self.trusted and not self.abandoned, self.abandoned
+        findings.tangled = findings.tangled or self.is_tangled()
         findings.checked = self.broad_streak * (
             self.trusted and self.broad_streak >= STREAK_TO_TRUST
+        )
+
+    cdef bint is_tangled(self) noexcept:
+        """Whether the regression would need fewer strings.
+
+        Hunts win on separate blocks and dense functions, where nearly every guess is right. They
+        lose where terms overlap, and where most of what they find is rounding.
+        """
+        cdef Findings findings = self.commons.findings
+        cdef int guesses = self.n_guesses.ints[2], misses = guesses - self.n_hits.ints[2]
+        if self.model is None:
+            return False
+        if self.n_faint > FLUKES + FAINT_SHARE * (self.model.n_pairs + self.model.n_higher):
+            return True
+        if self.commons.n_changes < FEWEST_TO_TANGLE or self.model.base.n_cheap:
+            return False
+        return misses > FLUKES + MISSED_SHARE * guesses or (
+            self.spent > FIRST_TURN * self.commons.scale and findings.rounds
+            and not (findings.variables_group or self.is_dense() or self.is_sparse())
         )
 
     cdef bint is_sparse(self) noexcept:
@@ -285,6 +314,9 @@ cdef class Surrogate(Part):
         cdef Vector near, flips
         cdef bint within, linked_to_all
         self.model.fit(witness, term)
+        self.n_faint += 0 < (
+            fabs(self.model.residuals.reals[witness.n_cheap]) * self.free_changes.size
+        ) < FAINT * self.single_sizes
         for i in range(term.size if term.size > 1 else 0):
             variable = changes.variable(term.ints[i])
             for other in range(changes.first(variable), changes.first(variable + 1)):
@@ -329,7 +361,10 @@ cdef class Surrogate(Part):
 
     cdef int observe(self, Trial trial, Part finder, bint record) except -1:
         """Checks records, predictions, and as many others as a microsecond or two each pays for."""
-        if not self.trusted or finder is self:
+        if self.commons.noisy and not self.abandoned:
+            self.abandoned = True
+            self.post()
+        if self.abandoned or not self.trusted or finder is self:
             return 0
         if record or (finder is not None and (finder.role == PREDICTS or (
             trial.is_news() and trial.key % (1 + self.model.n_terms() // TERMS_PER_CHECK) == 0

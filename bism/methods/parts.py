@@ -9,11 +9,11 @@ from typing import Any
 PARTS = (
     "guide",
     "solver",
+    "regression",
     "surrogate",
     "hierarchy",
     "neighbours",
     "pyramid",
-    "marginals",
     "trades",
     "walk",
 )
