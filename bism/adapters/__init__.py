@@ -11,10 +11,12 @@ RUN_KEYWORDS = frozenset(
     {"workers", "executor", "on_error", "evaluation_timeout", "checkpoint", "verify_checkpoint"}
     | {"callback", "progress", "vectorized", "constraints", "max_evaluations", "max_seconds"}
 )
+# A real number is searched in this many equal steps. A power of two puts the middle on the grid.
+GRID_STEPS = 4096
 
 
 def as_problem(problem: object) -> Problem:
-    """A `Problem` for a binary problem of pymoo or ioh. `solve` calls this by itself."""
+    """A `Problem` for a discrete problem of pymoo or ioh. `solve` calls this by itself."""
     if isinstance(problem, Problem):
         return problem
     libraries = {base.__module__.partition(".")[0] for base in type(problem).__mro__}
@@ -22,7 +24,7 @@ def as_problem(problem: object) -> Problem:
         converted: Problem = import_module(f"bism.adapters.{library}").as_problem(problem)
         return converted
     raise TypeError(
-        f"problem must be a bism.Problem, or a binary problem of pymoo or ioh, not {problem!r}"
+        f"problem must be a bism.Problem, or a discrete problem of pymoo or ioh, not {problem!r}"
     )
 
 
@@ -30,3 +32,8 @@ def refuse_keywords(settings: Mapping[str, Any], refused: Collection[str], host:
     for name in settings:
         if name in refused:
             raise TypeError(f"{name} is not taken here, because {host} runs the evaluations")
+
+
+def costly_by_default(method: str) -> dict[str, Any]:
+    """For hosts whose functions train a model or the like. Only the hybrid has the keyword."""
+    return {"costly": True} if method == "hybrid" else {}

@@ -1,0 +1,135 @@
+"""One optimizer, kept in step with a study's history."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from bism.adapters.optuna.history import History, Outcome, Params, params_of
+from bism.adapters.optuna.scales import Scale
+from bism.constrained import Constrained
+
+Point = dict[str, int]  # for each parameter searched, the index of its value
+
+# New parameters and ranges are taken in together, once the study has grown by this share or
+# this many trials. So a study with hundreds of conditional parameters rebuilds a few times.
+REBUILD_SHARE, REBUILD_TRIALS = 0.25, 50
+# A trial still running after this many others have ended is taken for lost, to free the search.
+ABANDONED_AFTER = 100
+MOST_REPEATS = 100  # proposals answered from earlier trials, before a trial is drawn at random
+
+
+@dataclass
+class _Running:
+    since: int  # how many trials had ended when it began
+    points: list[Point] = field(default_factory=list)
+
+
+class Search:
+    """Searches the parameters known when it was built, apart from the `fixed` ones.
+
+    It learns from every trial that agrees with those, whoever proposed it.
+    """
+
+    def __init__(self, history: History, fixed: Params, build: Callable[..., Any]) -> None:
+        self._history, self._fixed = history, fixed
+        self._scales, self._constraints = self._free_scales(), list(history.constraints)
+        self._built_at, self._n_told = len(history.outcomes), 0
+        self._running: dict[int, _Running] = {}
+        self.optimizer: Any = None
+        if self._scales:
+            space = {name: scale.variable for name, scale in self._scales.items()}
+            # With other values fixed, the best trial is a good guess but no longer a known one.
+            best = min(history.outcomes, key=lambda outcome: outcome.rank)
+            untried = best.losses is not None and not self._admits(best.params)
+            self.optimizer = build(space, initial=[self._point(best.params)] if untried else None)
+
+    def is_outdated(self) -> bool:
+        waited = len(self._history.outcomes) - self._built_at
+        due = self.optimizer is None or waited >= min(REBUILD_TRIALS, REBUILD_SHARE * self._built_at)
+        return due and (
+            self._free_scales() != self._scales
+            or len(self._history.constraints) != len(self._constraints)
+        )
+
+    def propose(self, number: int, may_repeat: bool) -> Params:
+        """The values for that trial. It is empty if the optimizer has nothing new."""
+        if self.optimizer is None:
+            return {}
+        self._catch_up()
+        history = self._history
+        others = {
+            other: params
+            for other, trial in history.open.items()
+            if other != number and history.is_whole(params := params_of(trial))
+        }
+        for _ in range(MOST_REPEATS):
+            if not (points := self.optimizer.ask(1, wait=False)):
+                break
+            params = self._params(points[0])
+            if not may_repeat and (outcome := history.repeated_by(params)):
+                self._tell(points[0], outcome)
+                continue
+            # Another process may be running these very values, and will answer for them.
+            twins = (other for other in others if others[other].items() <= params.items())
+            owner = number if may_repeat else next(twins, number)
+            running = self._running.setdefault(owner, _Running(len(history.outcomes)))
+            running.points.append(points[0])
+            if owner == number:
+                return params
+        return {}
+
+    def _catch_up(self) -> None:
+        history = self._history
+        for outcome in history.outcomes[self._n_told :]:
+            running = self._running.pop(outcome.number, _Running(0))
+            followed = [self._followed(point, outcome) for point in running.points]
+            informative = outcome.losses is not None or history.is_whole(outcome.params)
+            if not any(followed) and informative and self._admits(outcome.params):
+                self._tell(self._point(outcome.params), outcome)
+            for point, was_followed in zip(running.points, followed, strict=True):
+                self._tell(point, outcome if was_followed else None)
+        self._n_told = len(history.outcomes)
+        for number, running in list(self._running.items()):
+            if self._n_told - running.since > ABANDONED_AFTER:
+                for point in self._running.pop(number).points:
+                    self._tell(point, None)
+
+    def _followed(self, point: Point, outcome: Outcome) -> bool:
+        """False if something else chose one of the trial's values, such as another sampler."""
+        params = self._params(point)
+        return all(
+            outcome.scales[name].nearest(params[name]) == outcome.scales[name].nearest(value)
+            for name, value in outcome.params.items()
+            if name in self._scales
+        )
+
+    def _tell(self, point: Point, outcome: Outcome | None) -> None:
+        value: Any = math.nan
+        if outcome is not None and outcome.losses is not None:
+            value = outcome.losses if len(outcome.losses) > 1 else outcome.losses[0]
+            if self._constraints:
+                margins = [-outcome.violations.get(key, 0) for key in self._constraints]
+                value = Constrained(value, margins)
+        self.optimizer.tell([point], [value])
+
+    def _free_scales(self) -> dict[str, Scale]:
+        scales = self._history.scales.items()
+        return {name: scale for name, scale in scales if scale.steps and name not in self._fixed}
+
+    def _admits(self, params: Params) -> bool:
+        return all(
+            self._fixed.get(name, value) == value
+            and ((scale := self._scales.get(name)) is None or scale.low <= value <= scale.high)
+            for name, value in params.items()
+        )
+
+    def _point(self, params: Params) -> Point:
+        """Unused parameters all take one value, so that they do not look like differences."""
+        params = self._history.first_values | params
+        return {name: scale.index_of(params[name]) for name, scale in self._scales.items()}
+
+    def _params(self, point: Point) -> Params:
+        searched = {name: scale.value_at(point[name]) for name, scale in self._scales.items()}
+        single = {name: scale.low for name, scale in self._history.scales.items() if not scale.steps}
+        return single | searched | self._fixed
