@@ -1,9 +1,10 @@
 """Each adapter beside the nearest peers, through the host library's own interface.
 
-    python -m bench.adapters [pymoo] [optuna] [ioh] [sklearn] [--runs 5] [--scale 0.1]
+    python -m bench.adapters [pymoo] [optuna] [studies] [ioh] [sklearn] [digits] [--runs 5] [--scale 0.1]
 
 Figures are medians over seeds. pymoo and Optuna run scrambled trap-5 on 40 bits, whose optimum
-is 40, at equal evaluations. `--scale` shrinks the budgets.
+is 40, at equal evaluations. `studies` are the Optuna objectives of `bench.studies`, all to be
+minimized, and `digits` selects among columns of which 26 are noise. `--scale` shrinks the budgets.
 """
 
 import argparse
@@ -22,12 +23,13 @@ from pymoo.operators.crossover.pntx import TwoPointCrossover
 from pymoo.operators.mutation.bitflip import BitflipMutation
 from pymoo.operators.sampling.rnd import BinaryRandomSampling
 from pymoo.optimize import minimize
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_digits, make_classification
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.model_selection import cross_val_score, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 
 import bism
+from bench.studies import STUDIES
 from bism.adapters.optuna import Sampler
 from bism.adapters.pymoo import Algorithm
 from bism.adapters.sklearn import FeatureSelector
@@ -47,7 +49,7 @@ def compare(title: str, runners: Mapping[str, Runner], runs: int, *further: str)
             start = perf_counter()
             figures = runner(seed)
             rows.append((*figures, (perf_counter() - start) * 1e6 / figures[1]))
-        cells = " | ".join(f"{round(figure, 3):,g}" for figure in np.median(rows, axis=0))
+        cells = " | ".join(f"{figure:,.6g}" for figure in np.median(rows, axis=0))
         print(f"| {name} | {cells} |", flush=True)
 
 
@@ -81,8 +83,30 @@ def bench_optuna(runs: int, scale: float) -> None:
         return study.best_value, len(study.trials)
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    samplers = (Sampler, optuna.samplers.NSGAIISampler, optuna.samplers.TPESampler)
-    compare("Optuna", {sampler.__name__: partial(run, sampler) for sampler in samplers}, runs)
+    samplers = {
+        "Sampler": Sampler,
+        "Sampler(costly=False)": partial(Sampler, costly=False),
+        "NSGAIISampler": optuna.samplers.NSGAIISampler,
+        "TPESampler": optuna.samplers.TPESampler,
+    }
+    compare("Optuna", {name: partial(run, sampler) for name, sampler in samplers.items()}, runs)
+
+
+def bench_studies(runs: int, scale: float) -> None:
+    def run(objective: Any, sampler: Any, seed: int) -> tuple[float, ...]:
+        study = optuna.create_study(sampler=sampler(seed=seed))
+        study.optimize(objective, n_trials=int(50 * scale))
+        early = study.best_value
+        study.optimize(objective, n_trials=int(100 * scale))
+        return study.best_value, len(study.trials), early
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    runners = {
+        f"{objective.__name__}, {sampler.__name__}": partial(run, objective, sampler)
+        for objective in STUDIES
+        for sampler in (Sampler, optuna.samplers.TPESampler)
+    }
+    compare("Optuna study", runners, runs, "best after a third")
 
 
 def bench_ioh(runs: int, scale: float) -> None:
@@ -139,12 +163,29 @@ def bench_sklearn(runs: int, scale: float) -> None:
     compare("scikit-learn", runners, runs, "held-out accuracy")
 
 
+def bench_digits(runs: int, scale: float) -> None:
+    """The noise is as wide as a pixel's range, so a nearest-neighbour model is better without."""
+    pixels, labels = load_digits(return_X_y=True)
+
+    def run(seed: int) -> tuple[float, ...]:
+        noise = np.random.default_rng(seed).uniform(0, 16, (len(pixels), 26))
+        selector = FeatureSelector(
+            KNeighborsClassifier(), cv=3, max_evaluations=int(300 * scale), random_state=seed
+        ).fit(np.hstack([pixels, noise]), labels)
+        kept = selector.support_[: pixels.shape[1]].sum(), selector.support_[-26:].sum()
+        return selector.best_score_, selector.result_.evaluations, *kept
+
+    compare("digits", {"FeatureSelector": run}, runs, "pixels kept", "noise kept")
+
+
 def main() -> None:
     parts = {
         "pymoo": bench_pymoo,
         "optuna": bench_optuna,
+        "studies": bench_studies,
         "ioh": bench_ioh,
         "sklearn": bench_sklearn,
+        "digits": bench_digits,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))

@@ -4,7 +4,11 @@ from collections.abc import Collection, Mapping
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from bism.problem import Problem
+from bism.spaces import integers
 
 # The host library calls the function and ends the run, so these would have no effect.
 RUN_KEYWORDS = frozenset(
@@ -37,3 +41,13 @@ def refuse_keywords(settings: Mapping[str, Any], refused: Collection[str], host:
 def costly_by_default(method: str) -> dict[str, Any]:
     """For hosts whose functions train a model or the like. Only the hybrid has the keyword."""
     return {"costly": True} if method == "hybrid" else {}
+
+
+def integer_space(lows: ArrayLike, highs: ArrayLike) -> Any:
+    """The arrays of whole numbers within these bounds, or bits if they are 0 and 1."""
+    lows, highs = np.ceil(lows), np.floor(highs)
+    if not np.isfinite([lows, highs]).all():
+        raise ValueError("problem must have finite bounds on its integer variables")
+    if np.all(lows == 0) and np.all(highs == 1):
+        return len(lows)
+    return integers(lows.astype(np.int64), highs.astype(np.int64))

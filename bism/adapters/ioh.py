@@ -1,4 +1,4 @@
-"""IOHexperimenter's pseudo-Boolean and graph problems."""
+"""IOHexperimenter's problems with integer variables."""
 
 import math
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bism.adapters import integer_space
 from bism.extras import needs_extra
 from bism.problem import Problem
 
@@ -16,22 +17,21 @@ with needs_extra("ioh"):
 
 def as_problem(problem: Any) -> Problem:
     """Every evaluation goes through the ioh object, so its state and its logger see them all."""
-    if not isinstance(problem, ioh.problem.IntegerSingleObjective) or not (
-        np.all(problem.bounds.lb == 0) and np.all(problem.bounds.ub == 1)
-    ):
-        raise TypeError(f"problem must have integer variables from 0 to 1, unlike {problem!r}")
+    if not isinstance(problem, ioh.problem.IntegerSingleObjective):
+        raise TypeError(f"problem must have integer variables, unlike {problem!r}")
     about = problem.meta_data
     return Problem(
         partial(_evaluate, problem),
-        about.n_variables,
+        integer_space(problem.bounds.lb, problem.bounds.ub),
         "maximize" if about.optimization_type.name == "MAX" else "minimize",
         target=_optimum(problem),
         name=about.name,
+        noisy=False,
     )
 
 
-def _evaluate(problem: Any, strings: NDArray[Any]) -> Any:
-    return problem(strings.astype(np.int32))
+def _evaluate(problem: Any, point: NDArray[Any]) -> Any:
+    return problem(np.asarray(point, np.int32))
 
 
 def _optimum(problem: Any) -> float | None:

@@ -40,5 +40,15 @@ def test_no_target_lies_below_the_true_optimum(number, instance):
 def test_a_wrapped_function_is_minimized_and_a_real_problem_refused():
     wrapped = ioh.wrap_problem(lambda x: sum(x), "ones", ioh.ProblemClass.INTEGER, 6, lb=0, ub=1)
     assert bism.solve(wrapped).fitness == 0
-    with pytest.raises(TypeError, match="from 0 to 1"):
+    with pytest.raises(TypeError, match="integer variables"):
         bism.solve(ioh.get_problem(1, 1, 5, ioh.ProblemClass.BBOB))
+
+
+def test_integers_with_any_bounds():
+    def distance(x):
+        return float(np.abs(np.subtract(x, [-3, 9, 20, 0])).sum())
+
+    problem = ioh.wrap_problem(distance, "distance", ioh.ProblemClass.INTEGER, 4, lb=-5, ub=12)
+    result = bism.solve(problem, max_evaluations=300, seed=1)
+    assert (result.x.tolist(), result.fitness) == ([-3, 9, 12, 0], 8)
+    assert problem.state.evaluations == result.evaluations

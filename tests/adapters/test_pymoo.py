@@ -9,7 +9,12 @@ import mohboa
 
 pytest.importorskip("pymoo")
 
+from pymoo.constraints.as_obj import ConstraintsAsObjective
+from pymoo.constraints.as_penalty import ConstraintsAsPenalty
+from pymoo.constraints.eps import AdaptiveEpsilonConstraintHandling
+from pymoo.constraints.from_bounds import ConstraintsFromBounds
 from pymoo.core.problem import ElementwiseProblem, Problem
+from pymoo.core.variable import Binary, Choice, Integer, Real
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 from pymoo.problems.single.knapsack import create_random_knapsack_problem
@@ -46,7 +51,7 @@ def every_string(n_bits):
 def test_the_algorithm_is_the_method_and_keeps_the_budget(method):
     problem = Traps()
     found = minimize(problem, Algorithm(method), ("n_eval", 1234), seed=3)
-    own = bism.minimize(lambda x: -trap(x), 20, method=method, seed=3, max_evaluations=1234)
+    own = bism.minimize(lambda x: -trap(x), 20, method=method, seed=3, max_evaluations=1234, noisy=False)
     assert (found.F[0], found.X.tolist()) == (own.fitness, own.x.tolist())
     assert problem.seen == found.algorithm.evaluator.n_eval == 1234
 
@@ -98,3 +103,88 @@ def test_mistakes_are_named():
         Algorithm(workers=2)
     with pytest.raises(TypeError, match="problem must be"):
         bism.solve(Algorithm())
+
+
+def both_ways(problem, budget):
+    """The best (x, value) from `solve` and from pymoo's `minimize`."""
+    own = bism.solve(problem, max_evaluations=budget, seed=1)
+    found = minimize(problem, Algorithm(), ("n_eval", budget), seed=1)
+    return [(own.x, own.fitness), (found.X, found.F[0])]
+
+
+@pytest.mark.parametrize("elementwise", [False, True])
+def test_bits_count_and_mask(elementwise):
+    class AtMostOne(Problem):
+        def _evaluate(self, x, out):
+            out["F"] = -np.arange(6.0)[x].sum() if elementwise else -(x @ np.arange(6))
+            out["G"] = x[..., 3] + x[..., 4] + x[..., 5] - 1
+
+    problem = AtMostOne(n_var=6, n_ieq_constr=1, xl=0, xu=1, vtype=bool, elementwise=elementwise)
+    for x, value in both_ways(problem, 64):
+        assert (value, x[1] + x[2]) == (-8, 2)
+
+
+def test_pymoos_constraint_wrappers():
+    problem = create_random_knapsack_problem(8)
+    best = bism.solve(problem).fitness
+    for wrapped in ConstraintsAsPenalty(problem, penalty=100.0), ConstraintsFromBounds(problem):
+        assert [value for _, value in both_ways(wrapped, 256)] == [best, best]
+    two = ConstraintsAsObjective(problem)
+    assert [0, best] in mohboa.solve(two).front.tolist()
+    assert [0, best] in minimize(two, MultiAlgorithm()).F.tolist()
+    adaptive = AdaptiveEpsilonConstraintHandling(Algorithm())
+    assert minimize(problem, adaptive, ("n_gen", 3), seed=1).F[0] == best
+
+
+def test_zdt5_is_binary():
+    problem = get_problem("zdt5", normalize=False)
+    result = mohboa.solve(problem, max_evaluations=3000, seed=1)
+    found = minimize(problem, MultiAlgorithm(), ("n_eval", 3000), seed=1)
+    assert result.x.dtype == found.X.dtype == bool
+    assert sorted(result.front.tolist()) == sorted(found.F.tolist())
+
+
+class Mixed(ElementwiseProblem):
+    def __init__(self):
+        kinds = {"on": Binary(), "count": Integer(bounds=(-3, 40)), "rate": Real(bounds=(-1, 2))}
+        super().__init__(vars=kinds | {"name": Choice(options=["a", "b", "c"])}, n_ieq_constr=1)
+
+    def _evaluate(self, x, out):
+        out["F"] = abs(x["rate"] - 0.7) - x["count"] - x["on"] + (x["name"] != "b")
+        out["G"] = x["count"] - 17
+
+
+def test_vars_of_every_kind():
+    for x, value in both_ways(Mixed(), 300):
+        assert x == {"on": True, "count": 17, "rate": pytest.approx(0.7, abs=0.02), "name": "b"}
+        assert value == abs(x["rate"] - 0.7) - 17 - 1
+
+
+def test_integers_with_bounds_of_their_own():
+    class Nearest(Problem):
+        def _evaluate(self, x, out):
+            assert x.dtype.kind == "i"
+            out["F"] = np.abs(x - [-9, 700, 0, 1]).sum(axis=1)
+
+    bounds = {"xl": np.array([-5, 0, 3, 0]), "xu": np.array([5, 1000, 3, 1])}
+    for x, value in both_ways(Nearest(n_var=4, vtype=int, **bounds), 3000):
+        assert (x.tolist(), value) == ([-5, 700, 3, 1], 7)
+
+
+@pytest.mark.parametrize("termination", [("n_eval", 300), None])
+@pytest.mark.parametrize("habit", ["drop", "repair"])
+def test_a_loop_that_drops_or_repairs_ends(habit, termination):
+    problem = Traps(10)
+    algorithm = Algorithm().setup(problem, seed=1, termination=termination)
+    for _ in range(20_000):
+        if not algorithm.has_next():
+            break
+        batch = algorithm.ask()
+        if habit == "drop":
+            batch = batch[[bool(each.X[0]) for each in batch]] if len(batch) else batch
+        else:
+            batch.set("X", [np.r_[True, each.X[1:]] for each in batch])
+        algorithm.tell(infills=algorithm.evaluator.eval(problem, batch))
+    assert not algorithm.has_next()
+    assert algorithm.result().F[0] <= -9
+    assert algorithm.result().X[0]

@@ -1,9 +1,16 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 pytest.importorskip("sklearn")
 
+from sklearn import clone, config_context
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import accuracy_score, make_scorer
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
@@ -40,3 +47,73 @@ def test_limits_groups_and_workers():
     assert np.array_equal(serial.support_, parallel.support_)
     scores = cross_val_score(TREE, serial.transform(FEATURES), LABELS, groups=groups, cv=serial.cv)
     assert serial.best_score_ == scores.mean()
+
+
+def test_text_categories_and_gaps_reach_the_estimator_as_they_came():
+    frame = pytest.importorskip("pandas").DataFrame(
+        {
+            "gaps": np.where(FEATURES[:, 0], np.nan, FEATURES[:, 2]),
+            "text": np.array(["red", "blue"])[FEATURES[:, 1]],
+            "code": FEATURES[:, 4],
+        }
+    )
+    frame = frame.astype({"code": "category"})
+    encode = make_column_transformer(
+        (OneHotEncoder(), make_column_selector(dtype_exclude="number")), remainder=SimpleImputer()
+    )
+    model = make_pipeline(encode, TREE)
+    pipeline = make_pipeline(FeatureSelector(model, cv=2, random_state=0), model).fit(frame, LABELS)
+    assert pipeline[0].result_.x == ["text", "code"]
+    assert pipeline[0].transform(frame).equals(frame[["text", "code"]])
+    assert pipeline.score(frame, LABELS) == 1
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_routing_carries_weights_and_groups(n_jobs):
+    """The labels follow feature 0 in the few rows with weight, and feature 1 in the rest."""
+    weights = (np.arange(len(LABELS)) < 30) * 1.0
+    labels = np.where(weights, FEATURES[:, 0], FEATURES[:, 1])
+    with config_context(enable_metadata_routing=True):
+        selector = FeatureSelector(
+            clone(TREE).set_fit_request(sample_weight=True),
+            scoring=make_scorer(accuracy_score).set_score_request(sample_weight=True),
+            cv=GroupKFold(2),
+            max_features=1,
+            n_jobs=n_jobs,
+        )
+        groups = np.arange(len(LABELS)) % 2
+        make_pipeline(selector).fit(FEATURES, labels, sample_weight=weights, groups=groups)
+        with pytest.raises(TypeError, match="unwanted"):
+            clone(selector).fit(FEATURES, labels, unwanted=weights)
+    assert (selector.get_support(indices=True).tolist(), selector.best_score_) == ([0], 1)
+
+
+@pytest.mark.parametrize("score", [0.0, -3e9, 1e-30])
+def test_ties_go_to_fewer_features_at_any_score(score):
+    selector = FeatureSelector(TREE, cv=2, scoring=lambda *_: score, max_evaluations=25)
+    assert selector.set_params(random_state=0).fit(FEATURES, LABELS).support_.sum() == 1
+
+
+def test_random_state_none_is_numpys_global_one():
+    seeds = []
+    for seed in (1, 1, 2):
+        np.random.seed(seed)  # noqa: NPY002
+        selector = FeatureSelector(TREE, cv=2, max_evaluations=1).fit(FEATURES, LABELS)
+        seeds.append(selector.result_.seed)
+    assert seeds[0] == seeds[1] != seeds[2]
+
+
+def test_a_resume_goes_on_and_keeps_to_max_features():
+    selector = FeatureSelector(TREE, cv=2, max_evaluations=10, checkpoint="run.db")
+    seed = selector.fit(FEATURES, LABELS).result_.seed
+    result = selector.set_params(max_evaluations=40).fit(FEATURES, LABELS).result_
+    assert (result.seed, result.evaluations, result.x) == (seed, 40, [1, 4])
+    assert selector.set_params(max_features=1).fit(FEATURES, LABELS).support_.sum() == 1
+
+
+def test_clones_keep_checkpoints_of_their_own():
+    selector = FeatureSelector(TREE, cv=2, max_evaluations=5, checkpoint="run.db")
+    for _ in range(2):
+        cross_val_score(make_pipeline(selector, TREE), FEATURES, LABELS, cv=3, error_score="raise")
+        assert len(list(Path().glob("run-*.db"))) == 3
+    assert not Path("run.db").exists()
