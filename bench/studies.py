@@ -58,7 +58,10 @@ def three_models(trial: Trial) -> float:
 def layers(trial: Trial) -> float:
     """The number of layers decides how many parameters there are."""
     count = trial.suggest_int("layers", 1, 8)
-    loss = 0.3 * abs(count - 4) + 0.2 * math.log10(trial.suggest_float("rate", 1e-5, 1, log=True) / 3e-3) ** 2
+    loss = (
+        0.3 * abs(count - 4)
+        + 0.2 * math.log10(trial.suggest_float("rate", 1e-5, 1, log=True) / 3e-3) ** 2
+    )
     for layer in range(count):
         units = trial.suggest_int(f"units{layer}", 4, 512, log=True)
         kind = trial.suggest_categorical(f"kind{layer}", ["relu", "tanh", "gelu"])

@@ -127,7 +127,10 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
     def _scoring_router(self) -> Any:
         router = MetadataRouter(owner=type(self).__name__)
         scorer = check_scoring(self.estimator, self.scoring)
-        for name, child, callee in ("estimator", self.estimator, "fit"), ("scorer", scorer, "score"):
+        for name, child, callee in (
+            ("estimator", self.estimator, "fit"),
+            ("scorer", scorer, "score"),
+        ):
             mapping = MethodMapping().add(caller="fit", callee=callee)
             router.add(**{name: child}, method_mapping=mapping)
         return router

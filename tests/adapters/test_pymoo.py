@@ -51,7 +51,9 @@ def every_string(n_bits):
 def test_the_algorithm_is_the_method_and_keeps_the_budget(method):
     problem = Traps()
     found = minimize(problem, Algorithm(method), ("n_eval", 1234), seed=3)
-    own = bism.minimize(lambda x: -trap(x), 20, method=method, seed=3, max_evaluations=1234, noisy=False)
+    own = bism.minimize(
+        lambda x: -trap(x), 20, method=method, seed=3, max_evaluations=1234, noisy=False
+    )
     assert (found.F[0], found.X.tolist()) == (own.fitness, own.x.tolist())
     assert problem.seen == found.algorithm.evaluator.n_eval == 1234
 

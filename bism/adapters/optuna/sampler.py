@@ -23,7 +23,9 @@ from bism.api import METHODS, method_class
 from bism.checks import check_choice
 from bism.seeds import Seed, resolve_seed
 
-KEPT_SEARCHES = 4  # one for each recent set of fixed values, and usually there is only the empty one
+KEPT_SEARCHES = (
+    4  # one for each recent set of fixed values, and usually there is only the empty one
+)
 
 
 class Sampler(BaseSampler):

@@ -46,7 +46,9 @@ class Search:
 
     def is_outdated(self) -> bool:
         waited = len(self._history.outcomes) - self._built_at
-        due = self.optimizer is None or waited >= min(REBUILD_TRIALS, REBUILD_SHARE * self._built_at)
+        due = self.optimizer is None or waited >= min(
+            REBUILD_TRIALS, REBUILD_SHARE * self._built_at
+        )
         return due and (
             self._free_scales() != self._scales
             or len(self._history.constraints) != len(self._constraints)
@@ -131,5 +133,7 @@ class Search:
 
     def _params(self, point: Point) -> Params:
         searched = {name: scale.value_at(point[name]) for name, scale in self._scales.items()}
-        single = {name: scale.low for name, scale in self._history.scales.items() if not scale.steps}
+        single = {
+            name: scale.low for name, scale in self._history.scales.items() if not scale.steps
+        }
         return single | searched | self._fixed

@@ -39,7 +39,9 @@ class Algorithm(algorithm.Algorithm):  # type: ignore[misc]
         pymoos = {name: keywords.pop(name) for name in _PYMOO_KEYWORDS & set(keywords)}
         refuse_keywords(keywords, RUN_KEYWORDS, "pymoo")
         if keywords.get("noisy"):
-            raise TypeError("noisy is not taken here, because pymoo reports single values; use solve")
+            raise TypeError(
+                "noisy is not taken here, because pymoo reports single values; use solve"
+            )
         super().__init__(**{"output": self._output()} | pymoos)
         self.method = check_choice("method", method, self._methods)
         self.pop_size = check_int("pop_size", pop_size, 1)

@@ -55,7 +55,11 @@ def space_of(problem: Any) -> Any:
 
 def for_pymoo(problem: Any, points: Any) -> Any:
     """Bits become plain integers for a problem that has asked for those."""
-    return np.array(points, int) if isinstance(points, np.ndarray) and _kind(problem) != "b" else points
+    return (
+        np.array(points, int)
+        if isinstance(points, np.ndarray) and _kind(problem) != "b"
+        else points
+    )
 
 
 def margins_of(outputs: Mapping[str, Any]) -> NDArray[np.float64]:
