@@ -3,6 +3,7 @@
 import math
 import os
 from dataclasses import dataclass
+from itertools import compress
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -13,7 +14,9 @@ from numpy.typing import NDArray
 
 import bism
 from bism.adapters import costly_by_default
-from bism.checks import check_int, check_real
+from bism.checks import check_int, check_path, check_real
+from bism.engine.rows import Rows, read_rows
+from bism.spaces import Space, as_space
 from bism.extras import needs_extra
 
 with needs_extra("sklearn"):
@@ -23,7 +26,8 @@ with needs_extra("sklearn"):
     from sklearn.feature_selection import SelectorMixin
     from sklearn.metrics import check_scoring
     from sklearn.model_selection import check_cv, cross_val_score
-    from sklearn.utils import _safe_indexing, check_random_state, get_tags
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils import _safe_indexing, assert_all_finite, check_random_state, get_tags
     from sklearn.utils.metadata_routing import (
         UNUSED,
         MetadataRouter,
@@ -52,7 +56,7 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
     """
 
     __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": UNUSED}  # only passed on
-    _is_clone = False
+    _is_clone = _has_seen_gaps = False
 
     def __init__(
         self,
@@ -93,18 +97,24 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
         if self.max_features is not None:
             most = min(most, check_int("max_features", self.max_features, 1))
         score = self._score(X, y, groups, params)
+        if _has_gaps(X):  # whether it takes them is the estimator's to say, and at once
+            score.mean(np.ones(self.n_features_in_, np.bool_))
+            self._has_seen_gaps = True
+        space = as_space(bism.Subset(list(score.positions), range(1, most + 1)))
+        checkpoint, known = self._checkpoint(score, space)
         seed: Any = int(check_random_state(self.random_state).randint(2**31 - 1))
         if not isinstance(self.random_state, Integral):
             seed = np.random.default_rng(seed)  # which yields to a checkpoint's own seed
         workers = joblib.effective_n_jobs(self.n_jobs)
         self.result_ = bism.maximize(
             score,
-            bism.Subset(list(score.positions), range(1, most + 1)),
+            space,
             method=self.method,
             seed=seed,
             max_evaluations=self.max_evaluations,
             max_seconds=self.max_seconds,
-            checkpoint=self._checkpoint(score, most),
+            checkpoint=checkpoint,
+            known=known,
             workers=workers if workers > 1 else None,
             **dict.fromkeys(costly_by_default(self.method), self.costly),
         )
@@ -171,16 +181,25 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
             get_config(),
         )
 
-    def _checkpoint(self, score: "_Score", most: int) -> str | os.PathLike[str] | None:
-        """A clone's file is named after its data and settings, so each resumes its own run."""
-        if self.checkpoint is None or not self._is_clone:
-            return self.checkpoint
+    def _checkpoint(self, score: "_Score", space: Space) -> tuple[Path | None, Any]:
+        """The file to keep, and the evaluations to carry over into it.
+
+        A clone's file is named after its data and settings, so that each resumes its own run. So
+        is that of a run which takes over from one with other sizes.
+        """
+        if self.checkpoint is None:
+            return None, None
+        path, known = Path(check_path("checkpoint", self.checkpoint)), None
+        if not self._is_clone:
+            rows = read_rows(path) if path.exists() and path.stat().st_size else None
+            if rows is None or rows.settings["space"] == space.to_json():
+                return path, None
+            known = _carried_over(rows, score, space, path)
         seed = self.random_state if isinstance(self.random_state, Integral) else None
-        data = score.features, score.targets, score.folds, score.params
-        settings = self.estimator, self.scoring, self.feature_cost, self.method, self.costly
-        digest = joblib.hash((data, cloudpickle.dumps(settings), most, seed))[:12]
-        path = Path(self.checkpoint)
-        return path.with_stem(f"{path.stem}-{digest}")
+        data = score.features, score.targets, score.folds, score.params, space.to_json()
+        settings = self.estimator, self.scoring, self.feature_cost, self.method, self.costly, seed
+        digest = joblib.hash((data, cloudpickle.dumps(settings)))[:12]
+        return path.with_stem(f"{path.stem}-{digest}"), known
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self)
@@ -194,7 +213,12 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
-        tags.input_tags.allow_nan = True  # a pipeline that imputes does not say so in its tags
+        first = self.estimator  # a pipeline that begins by imputing does not say so in its tags
+        while isinstance(first, Pipeline):
+            first = first.steps[0][1]
+        allows_nan = hasattr(first, "__sklearn_tags__") and get_tags(first).input_tags.allow_nan
+        imputes = allows_nan and (first is self.estimator or hasattr(first, "missing_values"))
+        tags.input_tags.allow_nan = imputes or self._has_seen_gaps
         tags.input_tags.sparse = inner.input_tags.sparse
         return tags
 
@@ -233,6 +257,31 @@ class _Score:
                 error_score="raise",
             )
         return float(scores.mean())
+
+
+def _carried_over(rows: Rows, score: _Score, space: Space, path: Path) -> Any:
+    """The stored subsets that are of an allowed size, with their values, if those still hold."""
+    names, values = list(score.positions), rows.values[:, 0]
+    problem = f"checkpoint {str(path)!r} is from another problem"
+    if rows.settings["n_bits"] != len(names):
+        raise ValueError(f"{problem}: it has {rows.settings['n_bits']} features, not {len(names)}")
+    masks = as_space(len(names)).points(rows.packed, bool)
+    usable = np.flatnonzero((masks.sum(axis=1) <= space.to_json()[0]["size"][1]) & ~np.isnan(values))
+    subsets = [list(compress(names, masks[row])) for row in usable]
+    if not subsets:
+        return None
+    best = int(values[usable].argmax())
+    if not math.isclose(stored := values[usable[best]], now := score(subsets[best]), abs_tol=1e-12):
+        raise ValueError(f"{problem}: {subsets[best]} scored {stored}, and now scores {now}")
+    return subsets, values[usable]
+
+
+def _has_gaps(X: Any) -> bool:
+    try:
+        assert_all_finite(X)
+    except (TypeError, ValueError):  # pandas' NA gives the first
+        return True
+    return False
 
 
 def _is_frame(X: Any) -> bool:

@@ -6,7 +6,7 @@ never reach a sampler's `after_trial`.
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -45,7 +45,7 @@ class History:
         self.outcomes: list[Outcome] = []
         self.constraints: dict[str, None] = {}
         self.n_seen = 0
-        self.open: dict[int, FrozenTrial] = {}
+        self.open: dict[int, Params] = {}  # the trials not yet ended, with their values so far
         self._ranges: dict[str, deque[Scale]] = {}
         self.scales: dict[str, Scale] = {}
         self.distributions: dict[str, BaseDistribution] = {}  # the latest of each
@@ -55,6 +55,10 @@ class History:
         self._live_branches: dict[tuple[str, ...], None] = {}
         self._curves: deque[tuple[dict[int, float], float]] = deque(maxlen=RECENT_CURVES)
         self._last: FrozenTrial | None = None
+
+    @property
+    def best(self) -> Outcome:
+        return min(self.outcomes, key=lambda outcome: outcome.rank)
 
     def leads_to(self, trials: Sequence[FrozenTrial]) -> bool:
         """False for another study's trials, such as one made anew under the same name."""
@@ -66,9 +70,11 @@ class History:
     def catch_up(self, trials: Sequence[FrozenTrial], sampled: Mapping[int, object]) -> None:
         """`sampled` has the numbers of the trials that this process is known to have run."""
         for number in [*self.open, *range(self.n_seen, len(trials))]:
-            self.open[number] = trial = trials[number]
-            if trial.state.is_finished():
-                self._record(self.open.pop(number), number in sampled)
+            if (trial := trials[number]).state.is_finished():
+                self.open.pop(number, None)
+                self._record(trial, number in sampled)
+            else:
+                self.open[number] = _params_of(trial)
         self.n_seen = len(trials)
 
     def repeated_by(self, params: Params) -> Outcome | None:
@@ -79,6 +85,12 @@ class History:
                 return outcome
         return None
 
+    def running_with(self, params: Params) -> Iterator[int]:
+        """The numbers of the running trials that these would only repeat."""
+        for number, used in self.open.items():
+            if used and used.items() <= params.items() and self.is_whole(used):
+                yield number
+
     def is_whole(self, params: Params) -> bool:
         """Whether a trial with these has suggested all that it will, as far as is known."""
         return tuple(sorted(params)) in self._complete
@@ -86,7 +98,7 @@ class History:
     def _record(self, trial: FrozenTrial, sampled: bool) -> None:
         scales = {name: Scale.of(each) for name, each in trial.distributions.items()}
         losses = self._losses(trial)
-        outcome = Outcome(trial.number, params_of(trial), scales, losses, trial.constraints)
+        outcome = Outcome(trial.number, _params_of(trial), scales, losses, trial.constraints)
         self.outcomes.append(outcome)
         self.constraints |= dict.fromkeys(outcome.violations)
         self._last = trial
@@ -132,7 +144,7 @@ class History:
         return [max(loss, median(loss for _, loss in self._curves))]
 
 
-def params_of(trial: FrozenTrial) -> Params:
+def _params_of(trial: FrozenTrial) -> Params:
     return {
         name: distribution.to_internal_repr(trial.params[name])
         for name, distribution in trial.distributions.items()

@@ -1,12 +1,12 @@
 """The side that Optuna calls."""
 
 import os
-import random
 import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from random import Random
 from typing import Any, ClassVar
 
 from optuna import Study
@@ -92,8 +92,7 @@ class Sampler(BaseSampler):
                 return self._independent.sample_independent(
                     study, trial, param_name, param_distribution
                 )
-            draw = self._random(trial, param_name).random()
-            value = scale.value_at(int(draw * (scale.steps + 1)))
+            value = scale.draw(self._random(trial, param_name))
         value = scale.nearest(value)
         return param_distribution.to_external_repr(value if scale.whole else float(value))
 
@@ -128,16 +127,16 @@ class Sampler(BaseSampler):
 
     def _propose(self, study: Study, trial: FrozenTrial) -> Params:
         self._follow(study, trial)
-        fixed = self._fixed(study, trial)
+        fixed, random = self._fixed(study, trial), self._random(trial)
         search = self._searches.pop(key := frozenset(fixed.items()), None)
         if search is None or search.is_outdated():
-            seed = int(self._random(trial).random() * 2**48)
+            seed = random.getrandbits(48)
             build = partial(self._class_for(study), direction="minimize", seed=seed)
             search = Search(self._history, fixed, partial(build, **self._settings))
         self._searches[key] = search
         if len(self._searches) > KEPT_SEARCHES:
             del self._searches[next(iter(self._searches))]
-        return search.propose(trial.number, may_repeat=bool(self._settings.get("noisy")))
+        return search.propose(trial.number, random, may_repeat=bool(self._settings.get("noisy")))
 
     def _follow(self, study: Study, trial: FrozenTrial) -> None:
         # A pruner may hand over a view of the study that hides some trials.
@@ -164,9 +163,9 @@ class Sampler(BaseSampler):
                 fixed[name] = self._history.distributions[name].to_internal_repr(given[name])
         return fixed
 
-    def _random(self, trial: FrozenTrial, name: str = "") -> random.Random:
+    def _random(self, trial: FrozenTrial, name: str = "") -> Random:
         """It depends on the trial's number, so that copies on one storage draw differently."""
-        return random.Random(repr((self._seed, trial.number, name)))
+        return Random(repr((self._seed, trial.number, name)))
 
     def _class_for(self, study: Study) -> Any:
         if len(study.directions) == 1:

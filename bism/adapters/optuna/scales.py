@@ -5,6 +5,7 @@ Values here are in Optuna's internal form: a number, or the position of a catego
 
 import math
 from collections.abc import Sequence
+from random import Random
 from typing import Any, NamedTuple
 
 from optuna.distributions import (
@@ -80,6 +81,16 @@ class Scale(NamedTuple):
             return self.steps if value > self.low else 0
         low, high, at = (math.log(x) if self.log else x / 2 for x in (self.low, self.high, value))
         return round((at - low) / (high - low) * self.steps)
+
+    def draw(self, random: Random) -> float:
+        return self.value_at(random.randint(0, self.steps))
+
+    def near(self, value: float, random: Random) -> float:
+        """Any choice, or a step along the range, as likely to be short as long."""
+        if not self.ordered:
+            return self.draw(random)
+        step = random.randint(1, 2 ** random.randrange(max(1, self.steps.bit_length())))
+        return self.value_at(self.index_of(value) + random.choice((-step, step)))
 
     def nearest(self, value: float) -> float:
         """The closest value that the distribution allows."""

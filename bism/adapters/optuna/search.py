@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any
 
-from bism.adapters.optuna.history import History, Outcome, Params, params_of
+from bism.adapters.optuna.history import History, Outcome, Params
 from bism.adapters.optuna.scales import Scale
 from bism.constrained import Constrained
 
@@ -16,7 +17,10 @@ Point = dict[str, int]  # for each parameter searched, the index of its value
 REBUILD_SHARE, REBUILD_TRIALS = 0.25, 50
 # A trial still running after this many others have ended is taken for lost, to free the search.
 ABANDONED_AFTER = 100
-MOST_REPEATS = 100  # proposals answered from earlier trials, before a trial is drawn at random
+# The optimizer does not know which parameters a trial will use. After this many proposals that
+# only repeat a trial, one of that trial's own parameters is changed instead.
+MOST_REPEATS = 3
+MOST_VARIATIONS = 200  # so many in a row that repeat a trial mean that few are left, or none
 
 
 @dataclass
@@ -40,7 +44,7 @@ class Search:
         if self._scales:
             space = {name: scale.variable for name, scale in self._scales.items()}
             # With other values fixed, the best trial is a good guess but no longer a known one.
-            best = min(history.outcomes, key=lambda outcome: outcome.rank)
+            best = history.best
             untried = best.losses is not None and not self._admits(best.params)
             self.optimizer = build(space, initial=[self._point(best.params)] if untried else None)
 
@@ -54,30 +58,38 @@ class Search:
             or len(self._history.constraints) != len(self._constraints)
         )
 
-    def propose(self, number: int, may_repeat: bool) -> Params:
-        """The values for that trial. It is empty if the optimizer has nothing new."""
+    def propose(self, number: int, random: Random, may_repeat: bool) -> Params:
+        """The values for that trial. They are empty if there is nothing new to try."""
         if self.optimizer is None:
             return {}
         self._catch_up()
-        history = self._history
-        others = {
-            other: params
-            for other, trial in history.open.items()
-            if other != number and history.is_whole(params := params_of(trial))
-        }
+        history, repeated = self._history, None
+        unsearched = {name: scale.draw(random) for name, scale in history.scales.items()}
         for _ in range(MOST_REPEATS):
             if not (points := self.optimizer.ask(1, wait=False)):
                 break
-            params = self._params(points[0])
-            if not may_repeat and (outcome := history.repeated_by(params)):
-                self._tell(points[0], outcome)
+            params = unsearched | self._params(points[0]) | self._fixed
+            if not may_repeat and (repeated := history.repeated_by(params)):
+                self._tell(points[0], repeated)
                 continue
-            # Another process may be running these very values, and will answer for them.
-            twins = (other for other in others if others[other].items() <= params.items())
-            owner = number if may_repeat else next(twins, number)
+            # A trial that is running with these very values will answer for them.
+            owner = number if may_repeat else next(history.running_with(params), number)
             running = self._running.setdefault(owner, _Running(len(history.outcomes)))
             running.points.append(points[0])
             if owner == number:
+                return params
+        return self._variation(unsearched, (repeated or history.best).params, random)
+
+    def _variation(self, unused: Params, used: Params, random: Random) -> Params:
+        history = self._history
+        names = [name for name in used if name not in self._fixed]
+        params = unused | used | self._fixed
+        for attempt in range(MOST_VARIATIONS if names else 0):
+            if attempt < MOST_VARIATIONS // 2:  # after that the changes add up, and lead further
+                params |= {name: used[name] for name in names}
+            name = random.choice(names if attempt < MOST_VARIATIONS // 2 else list(self._scales))
+            params[name] = history.scales[name].near(params[name], random)
+            if not history.repeated_by(params) and not list(history.running_with(params)):
                 return params
         return {}
 
@@ -132,8 +144,4 @@ class Search:
         return {name: scale.index_of(params[name]) for name, scale in self._scales.items()}
 
     def _params(self, point: Point) -> Params:
-        searched = {name: scale.value_at(point[name]) for name, scale in self._scales.items()}
-        single = {
-            name: scale.low for name, scale in self._history.scales.items() if not scale.steps
-        }
-        return single | searched | self._fixed
+        return {name: scale.value_at(point[name]) for name, scale in self._scales.items()}

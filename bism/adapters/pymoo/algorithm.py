@@ -1,8 +1,10 @@
 """A method behind pymoo's own interface."""
 
+import copy
 import inspect
 import sys
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import moocore
@@ -17,8 +19,16 @@ from bism.adapters import RUN_KEYWORDS, refuse_keywords
 from bism.adapters.pymoo.problems import as_problem, for_pymoo, margins_of, space_of, values_of
 from bism.api import METHODS, method_class
 from bism.checks import check_choice, check_int
+from bism.methods.hybrid import is_costly
+from bism.spaces import as_space
 
 _PYMOO_KEYWORDS = frozenset(inspect.signature(algorithm.Algorithm.__init__).parameters)
+
+
+@dataclass
+class _Batch:
+    points: dict[Any, Any]  # by individual, as they were given out, until they are told
+    answered: bool = False
 
 
 class Algorithm(algorithm.Algorithm):  # type: ignore[misc]
@@ -47,6 +57,7 @@ class Algorithm(algorithm.Algorithm):  # type: ignore[misc]
         self.pop_size = check_int("pop_size", pop_size, 1)
         self.settings = keywords
         self._told = False
+        self._out: list[_Batch] = []  # given out by `ask`, oldest first
 
     def setup(self, problem: Any, **keywords: Any) -> Any:
         self._space = space_of(problem)
@@ -59,12 +70,15 @@ class Algorithm(algorithm.Algorithm):  # type: ignore[misc]
         if self.method == "hybrid":
             generations = getattr(self.termination, "n_max_gen", None) or np.inf
             budget = min(self._budget(), generations * self.pop_size)
-            defaults["costly"] = is_costly(None if budget == np.inf else int(budget), self._space)
+            defaults["costly"] = is_costly(None if budget == np.inf else int(budget), as_space(self._space))
+        settings = defaults | self.settings
+        # A costly run would make up any number asked for, but it learns most from few at a time.
+        self._most = (settings.get("batch_size") or 1) if settings.get("costly") else sys.maxsize
         self.optimizer = method_class(self._methods, self.method)(
             self._space,
             direction=as_problem(problem).direction,
             seed=self.seed,
-            **defaults | self.settings,
+            **settings,
         )
         return self
 
@@ -84,20 +98,35 @@ class Algorithm(algorithm.Algorithm):  # type: ignore[misc]
         self.advance(infills=infills)
 
     def _infill(self) -> Any:
-        return self._ask(self._room())
+        for batch in self._out:
+            if batch.answered and batch.points:  # the user's loop has dropped these
+                self.optimizer.tell(list(batch.points.values()), [np.nan] * len(batch.points))
+        self._out = [batch for batch in self._out if not batch.answered]
+        infills = self._ask(self._room())
+        self._out.append(_Batch({each: copy.copy(each.X) for each in infills}))
+        return infills
 
     def _advance(self, infills: Any = None, **_: Any) -> None:
-        if infills is not None:
-            infills = self.off = _population(Population.merge(None, infills).tolist())
-            if len(infills):
-                if not self._told:
-                    self._tell(infills)
-                self.pop = infills
+        infills = _population([] if infills is None else Population.merge(None, infills).tolist())
+        if not self._told:
+            self._answer(infills.tolist())
+            self._tell(infills)
+        if len(infills):
+            self.pop = infills
         self._told = False
         if self.optimizer.finished:
             self.termination.terminate()
 
     _initialize_infill, _initialize_advance = _infill, _advance
+
+    def _answer(self, individuals: list[Any]) -> None:
+        """A point that the user's loop has repaired is worth what its repair is."""
+        touched = [batch for batch in self._out if batch.points.keys() & individuals]
+        for batch in touched or [batch for batch in self._out if not batch.answered][:1]:
+            batch.answered = True
+            if told := [each for each in individuals if each in batch.points]:
+                points = [batch.points.pop(each) for each in told]
+                self.optimizer.tell(points, values_of(self._outputs(told)))
 
     def _set_optimum(self) -> None:
         """The best of all that pymoo has evaluated. Among equals, the earliest."""
@@ -123,15 +152,15 @@ class Algorithm(algorithm.Algorithm):  # type: ignore[misc]
         return int(max(1, min(self.pop_size, self._budget() - self.evaluator.n_eval)))
 
     def _ask(self, most: int) -> Any:
-        points = self.optimizer.ask(most)
-        if not len(points):  # some are still out, or the user's loop has dropped them
+        points = self.optimizer.ask(min(most, self._most))
+        if not len(points):  # some are still out
             points = self.optimizer.ask(1, wait=False)
         return _population([Individual(X=for_pymoo(self.problem, point)) for point in points])
 
     def _tell(self, batch: Any) -> None:
-        individuals = batch.tolist()
-        points = [self._on_grid(each.X) for each in individuals]
-        self.optimizer.tell(points, values_of(self._outputs(individuals)))
+        if individuals := batch.tolist():
+            points = [self._on_grid(each.X) for each in individuals]
+            self.optimizer.tell(points, values_of(self._outputs(individuals)))
 
     def _on_grid(self, point: Any) -> Any:
         """A user's repair may have moved a Real off its grid."""
