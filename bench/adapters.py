@@ -1,6 +1,7 @@
 """Each adapter beside the nearest peers, through the host library's own interface.
 
-    python -m bench.adapters [pymoo] [optuna] [studies] [ioh] [sklearn] [digits] [--runs 5] [--scale 0.1]
+    python -m bench.adapters [pymoo] [optuna] [studies] [ioh] [sklearn] [digits]
+        [--runs 5] [--scale 0.1]
 
 Figures are medians over seeds. pymoo and Optuna run scrambled trap-5 on 40 bits, whose optimum
 is 40, at equal evaluations. `studies` are the Optuna objectives of `bench.studies`, all to be

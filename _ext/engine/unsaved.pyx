@@ -9,7 +9,7 @@ cimport cython
 from collections import namedtuple
 
 # `after` counts the evaluations before it, and `moment` the steps of the sequence.
-Event = namedtuple("Event", "id stage after moment kind number x answer cause")
+Event = namedtuple("Event", "id stage after moment kind number x answer cause", module=__name__)
 
 
 @cython.final

@@ -38,11 +38,6 @@ def refuse_keywords(settings: Mapping[str, Any], refused: Collection[str], host:
             raise TypeError(f"{name} is not taken here, because {host} runs the evaluations")
 
 
-def costly_by_default(method: str) -> dict[str, Any]:
-    """For hosts whose functions train a model or the like. Only the hybrid has the keyword."""
-    return {"costly": True} if method == "hybrid" else {}
-
-
 def integer_space(lows: ArrayLike, highs: ArrayLike) -> Any:
     """The arrays of whole numbers within these bounds, or bits if they are 0 and 1."""
     lows, highs = np.ceil(lows), np.floor(highs)

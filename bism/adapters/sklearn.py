@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 import bism
-from bism.adapters import costly_by_default
 from bism.checks import check_int, check_path, check_real
 from bism.engine.rows import Rows, read_rows
-from bism.spaces import Space, as_space
 from bism.extras import needs_extra
+from bism.spaces import Space, as_space
 
 with needs_extra("sklearn"):
     import joblib
@@ -116,7 +115,7 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):  # type
             checkpoint=checkpoint,
             known=known,
             workers=workers if workers > 1 else None,
-            **dict.fromkeys(costly_by_default(self.method), self.costly),
+            costly=self.costly if self.method == "hybrid" else None,
         )
         self.support_ = score.mask(self.result_.x)
         self.best_score_ = score.mean(self.support_)
@@ -266,7 +265,9 @@ def _carried_over(rows: Rows, score: _Score, space: Space, path: Path) -> Any:
     if rows.settings["n_bits"] != len(names):
         raise ValueError(f"{problem}: it has {rows.settings['n_bits']} features, not {len(names)}")
     masks = as_space(len(names)).points(rows.packed, bool)
-    usable = np.flatnonzero((masks.sum(axis=1) <= space.to_json()[0]["size"][1]) & ~np.isnan(values))
+    usable = np.flatnonzero(
+        (masks.sum(axis=1) <= space.to_json()[0]["size"][1]) & ~np.isnan(values)
+    )
     subsets = [list(compress(names, masks[row])) for row in usable]
     if not subsets:
         return None

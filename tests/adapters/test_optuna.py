@@ -214,16 +214,20 @@ def test_ranges_that_move_or_depend_on_each_other_are_followed():
 
 @pytest.mark.parametrize("enqueued", [False, True])
 def test_the_rest_is_searched_around_fixed_values(enqueued):
+    def agreeing(trial):
+        x = bits(trial, 12)
+        return int((x == x[0]).sum() + 20 * x[0])
+
     study = new_study()
-    study.optimize(ones, n_trials=60)
+    study.optimize(agreeing, n_trials=30)
     if enqueued:
-        for _ in range(80):
+        for _ in range(50):
             study.enqueue_trial({"x0": False})
     else:
         study.sampler = PartialFixedSampler({"x0": False}, study.sampler)
-    study.optimize(ones, n_trials=80)
-    assert max(trial.value for trial in study.trials[60:]) == 19
-    assert len(set(strings_of(study))) == 140
+    study.optimize(agreeing, n_trials=50)
+    assert max(trial.value for trial in study.trials if not trial.params["x0"]) == 12
+    assert len(set(strings_of(study))) == 80
 
 
 @pytest.mark.parametrize("head_start", [0, 10])

@@ -20,7 +20,7 @@ Params = dict[str, float]  # in Optuna's internal form
 # A parameter spans the ranges of this many trials: enough to cover a range that depends on
 # another parameter, and few enough to follow one that the user has narrowed.
 RECENT_RANGES = 10
-RECENT_BRANCHES = 32  # bounds the work of recognizing a repeat
+RECENT_BRANCHES = 128  # bounds the work of recognizing a repeat
 RECENT_CURVES = 50  # complete trials that a pruned one is compared with
 
 
@@ -106,7 +106,9 @@ class History:
             if name not in self._ranges:
                 self._ranges[name] = deque(maxlen=RECENT_RANGES)
                 self.first_values[name] = outcome.params[name]
-                self._live_branches.clear()  # the objective may have been edited
+                # If the objective was edited, a branch within this one now goes further.
+                for shorter in [each for each in self._live_branches if scales.keys() > set(each)]:
+                    del self._live_branches[shorter]
             self._ranges[name].append(scale)
             self.distributions[name] = trial.distributions[name]
             if scale != self.scales.get(name):

@@ -15,7 +15,7 @@ from optuna.samplers import BaseSampler, PartialFixedSampler
 from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
-from bism.adapters import RUN_KEYWORDS, costly_by_default, refuse_keywords
+from bism.adapters import RUN_KEYWORDS, refuse_keywords
 from bism.adapters.optuna.history import History, Params
 from bism.adapters.optuna.scales import Scale
 from bism.adapters.optuna.search import Search
@@ -48,7 +48,7 @@ class Sampler(BaseSampler):
         in_points = {"initial", "known", "dtype"}
         refuse_keywords(settings, RUN_KEYWORDS | in_points | {"target", "patience"}, "Optuna")
         self._method = check_choice("method", method, {**METHODS, **(self._several_methods or {})})
-        self._settings = costly_by_default(method) | {"patience": sys.maxsize} | settings
+        self._settings = {"costly": method == "hybrid", "patience": sys.maxsize} | settings
         self._seed = resolve_seed(seed)
         self._independent = independent_sampler
         self._lock = threading.Lock()

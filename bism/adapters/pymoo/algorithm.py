@@ -70,7 +70,9 @@ class Algorithm(algorithm.Algorithm):  # type: ignore[misc]
         if self.method == "hybrid":
             generations = getattr(self.termination, "n_max_gen", None) or np.inf
             budget = min(self._budget(), generations * self.pop_size)
-            defaults["costly"] = is_costly(None if budget == np.inf else int(budget), as_space(self._space))
+            defaults["costly"] = is_costly(
+                None if budget == np.inf else int(budget), as_space(self._space)
+            )
         settings = defaults | self.settings
         # A costly run would make up any number asked for, but it learns most from few at a time.
         self._most = (settings.get("batch_size") or 1) if settings.get("costly") else sys.maxsize
