@@ -2,12 +2,15 @@
 
 import csv
 import io
-import itertools
 import os
 import re
 import tokenize
 import warnings
 from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+from itertools import islice, takewhile
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +20,9 @@ from bism._ext.problems.tokens import BadText, read_cells
 from bism.checks import MAX_BITS
 from bism.problems.text import MAX_CHARACTERS, FilePath, Text, open_text, shown
 
-_DELIMITERS = ["\t", ";", ",", "|", " "]
+_DELIMITERS = ["\t", ";", ",", "|", " ", ""]
 _SAMPLE_ROWS = 50  # the title and the header must lie within these
+_SAMPLE_WIDTH = 400  # characters of each, which are enough to tell the delimiter
 _BIT = re.compile(r'[\s"]*+\+?(?:(true)|false|(?:(1)|-?0)(?:[.,]0*+)?(?:e[+-]?0++)?)[\s"]*+', re.I)
 
 
@@ -26,36 +30,6 @@ class Table(NamedTuple):
     """`names` is None for a file with no header."""
 
     strings: NDArray[np.bool_]
-    names: list[str] | None
-
-
-class _Row(NamedTuple):
-    line: int  # the last one, should a quoted cell span several
-    cells: list[str]  # without the empty ones at the end
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @property
-    def indent(self) -> int:
-        return next(column for column, cell in enumerate(self.cells) if cell)
-
-    @property
-    def bits(self) -> int:
-        """How many cells are bits. Column numbers, which pandas writes as names, are not."""
-        cells = [cell for cell in self.cells if cell]
-        first = int(cells[0] == "1")
-        if len(cells) > 2 and all(cell == str(i) for i, cell in enumerate(cells, first)):
-            return 0
-        return sum(n for cell, n in Counter(cells).items() if _bit_of(cell) is not None)
-
-
-class _Layout(NamedTuple):
-    delimiter: str  # empty for lines such as 010110
-    skipped_lines: int
-    left: int  # columns before the first bit
-    width: int
     names: list[str] | None
 
 
@@ -68,108 +42,99 @@ def _error(path: str, row: int, column: int, cause: str) -> ValueError:
     return ValueError(f"{path}, row {row}, column {column + 1}: {cause}")
 
 
-def _choose_delimiter(lines: list[str]) -> str:
-    """The one under which the first lines hold the most bits."""
-    starts = [line[:400].strip('" \t') for line in lines]
-    scores = {
-        delimiter: sum(
-            _bit_of(cell) is not None for line in starts for cell in line.split(delimiter)
-        )
-        for delimiter in _DELIMITERS
-    }
-    scores[""] = sum(len(line) for line in starts if re.fullmatch(r"[01][^\s;,|.]*", line))
-    return max(scores, key=lambda d: (scores[d], bool(d) and d in starts[-1]))
+def _undelimited(line: str) -> list[str]:
+    """A line such as 010110 has a cell for each character. Any other is names, or a title."""
+    line = line.strip('" \t\n')
+    if 2 * sum(map(line.count, "01")) >= len(line):
+        return list(line)
+    words = re.split(r"[\s,;]+", line.lstrip("# "))
+    return words if all(words) and not _count_bits(words) else [line]
 
 
-def _commonest(widths: list[int]) -> int:
-    return Counter(widths).most_common(1)[0][0]
-
-
-def _undelimited_layout(lines: list[tuple[int, str]]) -> _Layout:
-    bare = [(number, line.strip('" \t')) for number, line in lines]
-    data = [(n, line) for n, line in bare if 2 * (line.count("0") + line.count("1")) >= len(line)]
-    data = data or bare
-    width = _commonest([len(line) for _, line in data])
-    above = [line for number, line in bare if number < data[0][0]]
-    names = re.split(r"[\s,;]+", above[-1].lstrip("# ")) if above else []
-    return _Layout("", data[0][0] - 1, 0, width, names if len(names) == width else None)
-
-
-def _sample_rows(text: Text, head: str, delimiter: str) -> list[_Row]:
-    reader = csv.reader(io.StringIO(head), delimiter=delimiter, skipinitialspace=True)
-    rows: list[_Row] = []
-    try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if len(cells) > MAX_BITS + 1:
-                raise text.error(reader.line_num, f"more than the limit of {MAX_BITS:,} columns")
-            if cells and (cells[0] == "#" or cells[0].startswith("# ")):  # as numpy writes headers
-                cells[:1] = [cells[0][2:]] if cells[0][2:] else []
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                rows.append(_Row(reader.line_num, cells))
-            if len(rows) == _SAMPLE_ROWS:
-                break
-    except csv.Error as error:
-        raise text.error(reader.line_num, str(error)) from None
+def _first_rows(lines: Iterable[str], delimiter: str) -> dict[int, list[str]]:
+    """Those that hold anything, by their last line, without the empty cells at their ends."""
+    reader = csv.reader(lines, delimiter=delimiter or ",", skipinitialspace=True)
+    rows = {}
+    for number, cells in enumerate(reader if delimiter else map(_undelimited, lines), 1):
+        cells = [cell.strip() for cell in cells]
+        if cells and cells[0][:2] in ("#", "# "):  # as numpy writes a header
+            cells[:1] = [cells[0][2:]] if cells[0][2:] else []
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows[reader.line_num or number] = cells
+        if len(rows) == _SAMPLE_ROWS:
+            break
     return rows
 
 
-def _delimited_layout(text: Text, rows: list[_Row], delimiter: str) -> _Layout:
-    """The header is the first full row of names above the data. Rows above it are titles."""
-    first = next((i for i, row in enumerate(rows) if 2 * row.bits > row.filled), len(rows))
-    data = rows[first:] or rows[-1:]
-    right = _commonest([len(row.cells) for row in data])
-    left = min(row.indent for row in data)
-    if first and rows[first - 1].filled > 1 and delimiter != " ":  # a name makes a column
-        left, right = min(left, rows[first - 1].indent), max(right, len(rows[first - 1].cells))
-    for row in rows[:first] if right - left > 1 else rows[:first][-1:]:
+def _count_bits(cells: list[str]) -> int:
+    """Column numbers, which pandas writes as names, are no bits."""
+    cells = list(filter(None, cells))
+    if len(cells) > 2 and all(cell == str(i) for i, cell in enumerate(cells, cells[0] == "1")):
+        return 0
+    return sum(n for cell, n in Counter(cells).items() if _bit_of(cell) is not None)
+
+
+def _merit(sample: list[str], delimiter: str) -> tuple[int, bool]:
+    """csv.Sniffer would be misled by titles and decimal commas, so this counts the bits found."""
+    if not delimiter:
+        sample = [line for line in sample if re.fullmatch(r'["\s]*[01][^\s;,|.]*\s*', line)]
+    rows = [cells for line in sample for cells in _first_rows([line], delimiter).values()]
+    return sum(map(_count_bits, rows)), bool(delimiter) and delimiter in "".join(sample[-1:])
+
+
+def _indent(cells: list[str]) -> int:
+    return next(column for column, cell in enumerate(cells) if cell)
+
+
+def _columns(path: str, rows: dict[int, list[str]], strict: bool) -> tuple[int, int, int, bool]:
+    """The last line above the data, the range of the bits' columns, and whether it names them."""
+    above = list(takewhile(lambda n: 2 * _count_bits(rows[n]) <= sum(map(bool, rows[n])), rows))
+    data = list(rows.values())[min(len(above), len(rows) - 1) :]
+    left, right = min(map(_indent, data)), mode(map(len, data))
+    if strict and above and sum(map(bool, last := rows[above[-1]])) > 1:  # a name makes a column
+        left, right = min(left, _indent(last)), max(right, len(last))
+    for line in above if right - left > 1 else above[-1:]:
         # An unnamed first column holds row labels, as pandas and R write them.
-        start = left + (row.indent > left and right - left > 1)
-        if not row.bits and len(row.cells) == right and all(row.cells[start:]):
-            return _Layout(delimiter, row.line, start, right - start, _names(text, row, start))
-    titles = list(itertools.takewhile(lambda row: not row.bits, rows[:first]))
-    if titles and titles[-1].filled > 1 and delimiter != " ":
-        column = left + [*titles[-1].cells[left:right], ""].index("")
-        cause = f"the header has {titles[-1].filled} names for {right - left} columns"
-        raise _error(text.path, titles[-1].line, column, cause)
-    return _Layout(delimiter, titles[-1].line if titles else 0, left, right - left, None)
+        start = left + (_indent(cells := rows[line]) > left and right - left > 1)
+        if len(cells) == right and all(cells[start:]) and not _count_bits(cells):
+            return line, start, right, True
+    titles = [0, *takewhile(lambda line: not _count_bits(rows[line]), above)]
+    if strict and (n_names := sum(map(bool, cells := rows.get(titles[-1], [])))) > 1:
+        cause = f"the header has {n_names} names for {right - left} columns"
+        raise _error(path, titles[-1], left + [*cells[left:right], ""].index(""), cause)
+    return titles[-1], left, right, False
 
 
-def _names(text: Text, header: _Row, left: int) -> list[str]:
-    seen = set()
-    for column, name in enumerate(header.cells[left:], left):
+def _read_layout(text: Text) -> tuple[str, int, int, list[str] | None]:
+    """The delimiter, the bits' columns and their names. It leaves `text` where the data begin."""
+    head = "".join(islice(text, 2))
+    filled = (line[:_SAMPLE_WIDTH] for line in io.StringIO(head) if line.strip('" \t;,|\n'))
+    sample = list(islice(filled, _SAMPLE_ROWS))
+    try:
+        delimiter = max(_DELIMITERS, key=partial(_merit, sample))
+        rows = _first_rows(io.StringIO(head), delimiter)
+    except csv.Error as error:
+        raise text.error(1, f"one of the first rows is faulty: {error}") from None
+    if not rows:
+        raise text.error(1, "the file has no rows of 0s and 1s")
+    line, left, right, named = _columns(text.path, rows, strict=delimiter not in ("", " "))
+    if right - left > MAX_BITS:
+        raise text.error(line + 1, f"more than the limit of {MAX_BITS:,} columns")
+    names: dict[str, None] = {}
+    for column, name in enumerate(rows[line][left:] if named else [], left):
         if "\N{REPLACEMENT CHARACTER}" in name:
-            raise _error(text.path, header.line, column, "not UTF-8; save the file as CSV UTF-8")
-        if name in seen:
-            raise _error(text.path, header.line, column, f"a second column named {shown(name)}")
-        seen.add(name)
-    return header.cells[left:]
-
-
-def _find_layout(text: Text) -> _Layout:
-    """Reads the start of the file, and leaves `text` at the first row of data."""
-    head = "".join(itertools.islice(text, 2))
-    numbered = ((n, line[:-1]) for n, line in enumerate(io.StringIO(head), 1))
-    filled = ((n, line) for n, line in numbered if line.strip('" \t;,|'))
-    lines = list(itertools.islice(filled, _SAMPLE_ROWS))
-    if not lines:
-        raise text.error(1, "the file has no rows of 0s and 1s")
-    if not (delimiter := _choose_delimiter([line for _, line in lines])):
-        layout = _undelimited_layout(lines)
-    elif rows := _sample_rows(text, head, delimiter):
-        layout = _delimited_layout(text, rows, delimiter)
-    else:
-        raise text.error(1, "the file has no rows of 0s and 1s")
-    if layout.width > MAX_BITS:
-        raise text.error(layout.skipped_lines + 1, f"more than the limit of {MAX_BITS:,} columns")
-    text.put_back(head.split("\n", layout.skipped_lines)[-1])
-    return layout
+            raise _error(text.path, line, column, "not UTF-8; save the file as CSV UTF-8")
+        if name in names:
+            raise _error(text.path, line, column, f"a second column named {shown(name)}")
+        names[name] = None
+    text.put_back(head.split("\n", line)[-1])
+    return delimiter, left, right - left, list(names) or None
 
 
 def _read_text(text: Text) -> Table:
-    delimiter, _, left, width, names = _find_layout(text)
+    delimiter, left, width, names = _read_layout(text)
     parts = []
     for block in text:
         try:

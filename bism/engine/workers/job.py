@@ -13,6 +13,7 @@ from uuid import uuid4
 import cloudpickle
 import numpy as np
 
+from bism._ext.core.interrupt import exit_error
 from bism._ext.engine.outputs import plain
 from bism.engine.workers.noise import Streams
 from bism.problem import Function
@@ -121,7 +122,7 @@ class Task:
         try:
             return self.function(argument)
         except SystemExit as stop:
-            raise RuntimeError(f"the function called sys.exit({stop.code!r})") from stop
+            raise exit_error(stop, "the function") from stop
 
 
 @dataclass
@@ -158,7 +159,7 @@ def load(pickled: bytes) -> Task:
         failure.add_note("a worker could not load the function")
         raise failure from error.__cause__
     task: Task = kind(*arguments)
-    task.streams = Streams(task.function)
+    task.streams = Streams(arguments)  # a space's values may draw too
     return task
 
 

@@ -37,7 +37,7 @@ class Parallel:
         self._latest = -1  # the serial of the latest proposal that has its value
         self._error: BaseException | None = None
         self._collected_at = 0.0
-        self._noise = Evidence(job.function if pool.copies else None, noisy)
+        self._noise = Evidence([job.function, job.space] if pool.copies else None, noisy)
 
     def step(self) -> None:
         if not self._suspects:
