@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bism._ext.core.variables import Variables
 from bism.engine.evaluations import Evaluations
 from bism.engine.explain.features import Features, Layout, Shares, n_features, shares_of_bits
 from bism.engine.explain.gaussian import Gaussian
+from bism.engine.explain.holdout import Holdout, Rows
 from bism.engine.explain.stepwise import Stepwise
 from bism.spaces import Space
 from bism.strings import Floats
@@ -21,12 +21,11 @@ MOST_POINTS = 4000
 MOST_CELLS = 2 * 10**7  # points times features
 MOST_VARIABLES = 20_000  # beyond, too few points fit in those cells
 MOST_PRODUCTS = 10**6  # into which the search's polynomial is multiplied out
-FOLDS = 10
-ROWS_TO_TEST = 600  # enough to measure by, so that a large run needs only one fold
-CLUSTERS = 100
+MOST_WORK = 6e10  # multiplications in all the stepwise fits: a few seconds
 
 # The Gaussian process takes the cube of its points, so it runs only where it may be needed.
 GOOD_ENOUGH = 0.95
+CLEARLY_BETTER = 0.03  # at a tie the polynomial wins, since it names fewer variables
 MOST_GAUSSIAN_POINTS = 600
 MOST_GAUSSIAN_VARIABLES = 500
 
@@ -38,7 +37,7 @@ class Explanation(NamedTuple):
 
 
 class Model(Protocol):
-    def predict(self, rows: NDArray[np.intp]) -> Floats: ...
+    def predict(self, rows: Rows) -> Floats: ...
     def shares(self) -> Shares: ...
 
 
@@ -79,69 +78,38 @@ def _best_model(
     values = (values - values.mean()) / values.std()
     indices = variables.indices(strings[rows])
     features = Features(layout, indices)
-    folds = _folds(features.columns)
-    fitted: dict[bytes, Stepwise] = {}
+    holdout = Holdout(features.points(), values)
+    folds, fitted = holdout.folds, dict[bytes, Stepwise]()
 
-    def stepwise(rows: NDArray[np.intp]) -> Stepwise:
+    def stepwise(rows: Rows) -> Stepwise:
         if rows.tobytes() not in fitted:
-            fitted[rows.tobytes()] = Stepwise(features, rows, values)
+            fitted[rows.tobytes()] = Stepwise(features, rows, values, MOST_WORK / (1 + len(folds)))
         return fitted[rows.tobytes()]
 
-    def narrow(rows: NDArray[np.intp]) -> Gaussian:
+    def narrow(rows: Rows) -> Gaussian:
         return Gaussian(layout, stepwise(rows).variables(), indices, rows, values)
 
-    def wide(rows: NDArray[np.intp]) -> Gaussian:
+    def wide(rows: Rows) -> Gaussian:
         return Gaussian(layout, np.unique(features.owners), indices, rows, values)
 
-    best: Callable[[NDArray[np.intp]], Model] = stepwise
-    explained = _held_out(stepwise, folds, values)
+    def score(fit: Callable[[Rows], Model]) -> float:
+        return holdout.explained(lambda rows, tested: fit(rows).predict(tested))
+
+    best: Callable[[Rows], Model] = stepwise
+    explained = score(stepwise)
     if len(rows) <= MOST_GAUSSIAN_POINTS and variables.count <= MOST_GAUSSIAN_VARIABLES:
         for fit in (narrow, wide):
-            if explained < GOOD_ENOUGH and (score := _held_out(fit, folds, values)) > explained:
-                best, explained = fit, score
+            if explained < GOOD_ENOUGH and (rival := score(fit)) > explained + CLEARLY_BETTER:
+                best, explained = fit, rival
     if explained < LEAST_EXPLAINED:
         return max(0.0, explained), None
     rows = np.arange(len(values))
     return explained, best(rows if len(folds) > 1 else rows[~folds[0]]).shares()
 
 
-def _sample(count: int, most: int) -> NDArray[np.intp]:
+def _sample(count: int, most: int) -> Rows:
     """The first points, which a search spreads most widely, and an even sample of the rest."""
     if count <= most:
         return np.arange(count)
     rest = np.linspace(most // 2, count - 1, most - most // 2)
     return np.concatenate([np.arange(most // 2), rest.astype(np.intp)])
-
-
-def _folds(points: NDArray[np.float32]) -> list[NDArray[np.bool_]]:
-    """Masks of rows to hold out. Near points go together, or each would give the others away."""
-    count = len(points)
-    squares = (points**2).sum(axis=1)
-    nearest, clusters = np.full(count, np.inf), np.zeros(count, np.intp)
-    for cluster in range(min(CLUSTERS, count // 2)):  # each around the point farthest from all
-        centre = nearest.argmax()
-        distances = squares + squares[centre] - 2 * points @ points[centre]
-        clusters[distances < nearest] = cluster
-        nearest = np.minimum(nearest, distances)
-    groups = []
-    for cluster in np.unique(clusters):
-        members = np.flatnonzero(clusters == cluster)
-        groups += np.array_split(members, -(-len(members) * FOLDS // count))
-    n_folds = max(5, min(FOLDS, FOLDS * ROWS_TO_TEST // count))
-    folds = np.zeros((n_folds, count), np.bool_)
-    for group in sorted(groups, key=len, reverse=True):
-        folds[folds.sum(axis=1).argmin(), group] = True
-    return [fold for fold in folds[: -(-n_folds * ROWS_TO_TEST // count)] if fold.any()]
-
-
-def _held_out(
-    fit: Callable[[NDArray[np.intp]], Model], folds: list[NDArray[np.bool_]], values: Floats
-) -> float:
-    """The share of the variance that is predicted, where each fold is left out of its own fit."""
-    error, slack = 0.0, np.ptp(values) / 4
-    for fold in folds:
-        predicted = fit(np.flatnonzero(~fold)).predict(np.flatnonzero(fold))
-        predicted = predicted.clip(values[~fold].min() - slack, values[~fold].max() + slack)
-        error += ((predicted - values[fold]) ** 2).sum()
-    tested = values[np.any(folds, axis=0)]
-    return float(1 - error / (len(tested) * tested.var())) if tested.var() else 0.0

@@ -58,6 +58,13 @@ class Features:
         self.owners = np.array(owners, np.intp)
         self.plain = np.array(plain, np.bool_)  # the likeliest shapes of each variable's effect
 
+    def points(self) -> NDArray[np.float32]:
+        """The rows, scaled so that two random points would lie at a squared distance of 1."""
+        owners = self.owners[self.plain]
+        variances = np.array([spread @ spread for spread in self.spreads])[self.plain]
+        scales = 2 * variances * np.bincount(owners)[owners] * len(self.layout.sizes)
+        return np.asarray(self.columns[:, self.plain] / np.sqrt(scales.clip(1e-20)), np.float32)
+
     def shares(self, terms: Mapping[tuple[int, ...], float]) -> Shares:
         return shares_of(self.layout, terms, self.owners.tolist(), self.means, self.spreads)
 

@@ -21,8 +21,7 @@ Term: TypeAlias = tuple[int, ...]  # of features, in order
 MOST_ORDER = 5
 MOST_TERMS = 1200  # a refit takes their cube
 SHORTLIST = 240  # candidates of each class that are judged exactly
-MOST_WORK = 1e11  # multiplications for a fit: a few seconds
-SCAN_WORK = 2e9
+SCAN_SHARE = 1 / 30  # of the work, for one scan
 FINE_ENOUGH = 1e-5  # of the variance left unexplained
 LEAST_NEW = 1e-4  # of a column's square, outside those chosen; less would make wild coefficients
 FEW_TERMS = 25  # so few are worth a second thought each
@@ -34,7 +33,10 @@ STAYING = 0.8  # of the score for entry, so that no term goes in and out for eve
 
 
 class Stepwise:
-    def __init__(self, features: Features, rows: NDArray[np.intp], values: Floats) -> None:
+    def __init__(
+        self, features: Features, rows: NDArray[np.intp], values: Floats, most_work: float
+    ) -> None:
+        self.most_work = most_work  # in multiplications
         self.features, self.mean = features, values[rows].mean()
         self.x, self.y = features.columns[rows], values[rows] - self.mean
         self.terms: list[Term] = []
@@ -74,13 +76,14 @@ class Stepwise:
     def _doubt(self) -> None:
         """Tries to do without each variable. One that came in early may stand in for true terms."""
         owners, tried = self.features.owners, set[int]()
-        while (left := set(self.variables().tolist()) - tried) and len(tried) < FEW_TERMS:
+        while (left := set(self.variables().tolist()) - tried) and self.work < self.most_work:
             rival = copy.copy(self)
             rival.banned = self.banned | (owners == min(left))
             tried.add(min(left))
             rival._keep(np.array([not rival.banned[list(term)].any() for term in self.terms], bool))
             rival._refit()
             rival._grow(MENDING_STEPS)
+            self.work = rival.work
             if rival._cost() < self._cost():
                 self.__dict__ |= rival.__dict__ | {"banned": self.banned}
                 self._grow()
@@ -93,7 +96,7 @@ class Stepwise:
     def _grow(self, steps: int = MOST_TERMS) -> None:
         for _ in range(steps):
             before = self._error()
-            if before <= FINE_ENOUGH * self.total or self.work > MOST_WORK:
+            if before <= FINE_ENOUGH * self.total or self.work > self.most_work:
                 break
             self._add(self._candidates())
             if self._error() > (1 - 1 / len(self.y)) * before:
@@ -127,7 +130,9 @@ class Stepwise:
         features, owners = np.flatnonzero(partners & ~self.banned), self.features.owners
         if not parents or not len(features):
             return {}
-        parents = parents[: max(1, int(SCAN_WORK // (len(features) * len(self.y))))]
+        parents = parents[
+            : max(1, int(SCAN_SHARE * self.most_work // (len(features) * len(self.y))))
+        ]
         left, right = _products(self.x, parents, np.float32), self.x[:, features]
         weighted = left * self.residuals.astype(np.float32)[:, None]
         scores = (weighted.T @ right) ** 2 / np.maximum(left.T**2 @ right**2, 1e-20)
