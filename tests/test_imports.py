@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,15 @@ def test_no_module_imports_from_a_later_layer():
         if depth_of(imported) > depth_of(name)
     ]
     assert not upward
+
+
+def test_imports_form_no_circle():
+    imports = {}
+    for name, text in sources():
+        found = re.findall(r"^\s*from ((?:bism|mohboa)\.[\w.]+) c?import", text, re.M)
+        imports.setdefault(name, set()).update(set(found) - {name})
+    order = list(TopologicalSorter(imports).static_order())  # a circle raises
+    assert order.index("bism.engine.checkpoint") < order.index("bism.engine.optimizer")
 
 
 @pytest.mark.parametrize(

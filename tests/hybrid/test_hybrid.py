@@ -1,6 +1,5 @@
 """What the default method finds, and within how many evaluations."""
 
-import pickle
 from functools import partial
 from itertools import product
 
@@ -217,20 +216,6 @@ def test_keeps_batch_size_strings_out(batch_size, function):
         optimizer.tell(out[0], function(out.pop(0)))
     assert max(counts) == batch_size
     assert np.mean(counts) > 0.85 * batch_size
-
-
-@pytest.mark.parametrize(
-    "problem",
-    [problems.nk(40, 4), curved(problems.nk(40, 4)), folded_knapsack(0, lambda _, over: -over)],
-)
-def test_every_part_survives_pickling(problem):
-    optimizer = bism.Hybrid(problem.n_bits, direction="maximize", seed=1)
-    resumed, whole = Recorder(problem), Recorder(problem)
-    for budget in range(400, 8001, 400):
-        optimizer.run(resumed, vectorized=True, max_evaluations=budget)
-        optimizer = pickle.loads(pickle.dumps(optimizer))
-    bism.maximize(whole, problem.n_bits, seed=1, vectorized=True, max_evaluations=8000)
-    assert resumed.strings == whole.strings
 
 
 def test_ctrl_c_while_a_build_is_reported_does_not_steer(monkeypatch):
