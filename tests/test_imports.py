@@ -58,7 +58,8 @@ def test_imports_form_no_circle():
     imports = {}
     for name, text in sources():
         found = re.findall(r"^\s*from ((?:bism|mohboa)\.[\w.]+) c?import", text, re.M)
-        imports.setdefault(name, set()).update(set(found) - {name})
+        # `from package import module` names the package, which is no dependency of its own.
+        imports.setdefault(name, set()).update(set(found) - {name, name.rpartition(".")[0]})
     order = list(TopologicalSorter(imports).static_order())  # a circle raises
     assert order.index("bism.engine.checkpoint") < order.index("bism.engine.optimizer")
 

@@ -148,14 +148,3 @@ cdef class Prospects:
             return
         self.worths.reals[there] = self.worths.reals[here] + gain
         self.ages.reals[here] = self.age
-        if not self.variables.ordered(variable):
-            return
-        # Along an ordered variable, what lies beyond the worse of the two is probably worse yet.
-        cdef Py_ssize_t first = self.changes.first(variable) + variable
-        cdef Py_ssize_t worse = here if gain > 0 else there
-        cdef Py_ssize_t step = 1 if (there > here) != (gain > 0) else -1, level = worse + step
-        while gain and first <= level < first + self.variables.n_levels(variable):
-            if self.ages.reals[level] == NEVER:
-                self.ages.reals[level] = self.age
-                self.worths.reals[level] = self.worths.reals[level - step] - self.typical
-            level += step

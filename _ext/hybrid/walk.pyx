@@ -15,7 +15,7 @@ from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport Findings
 
 cdef enum:
-    FIRST_DRAWS = 8
+    FIRST_DRAWS = 14  # until then the usual window of 8 has not shown which to climb from
     DRAWS_PER_UNIFORM = 2
     FEWEST_TO_SHAKE = 4  # neutral variables
     MOVES_PER_SHAKE = 3

@@ -117,7 +117,7 @@ def test_every_part_runs_and_survives_pickling():
     functions = [
         nk,
         lambda x: nk(x) + 0.01 * np.sin(x @ weights),
-        lambda x: np.sin(x @ np.sqrt(weights) ** 3),
+        lambda x: np.sin(x @ weights**2),
         lambda x: x @ weights - 90 * np.maximum(0, x.sum(-1) - 9),
     ]
     ran = set()
