@@ -8,6 +8,8 @@ from bism._ext.engine.trial cimport TOLD, Trial
 
 from time import perf_counter, sleep, thread_time
 
+from bism.constrained import Constrained
+
 cdef enum:
     # With this many out, a caller is losing strings, and no more are made up for it.
     MOST_HURRIED = 2048
@@ -91,6 +93,8 @@ cdef class Desk:
         cdef Ledger ledger = self.ledger
         cdef list told, waiting
         told, alone = ledger.points.trials(points)
+        if not told and type(points) is list and has_content(values):  # the empty subset
+            told, alone = ledger.points.trials([points])[0], True
         if alone:
             values = [values]
         cdef list answers = ledger.sequence.outputs.read_many(values, len(told))
@@ -147,3 +151,8 @@ cdef class Desk:
         """Takes back all that is out."""
         self.ledger.recover()
         self.asked = {}
+
+
+cdef bint has_content(object values) except -1:
+    values = values[0] if isinstance(values, Constrained) else values
+    return not getattr(values, "ndim", hasattr(values, "__len__")) or len(values) > 0

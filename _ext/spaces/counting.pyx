@@ -63,7 +63,7 @@ cdef class Bit:
         return getattr(self.flag, name)
 
     def __reduce__(self):
-        return "ONE" if self.number else "ZERO"
+        return "_ONE" if self.number else "_ZERO"
 
     def __deepcopy__(self, memo):
         return self
@@ -163,6 +163,9 @@ cdef class Bit:
     def __rmod__(self, other):
         return other % self.number
 
+    def __divmod__(self, other):
+        return divmod(self.number, number_of(other))
+
     def __pow__(self, other, modulus):
         return pow(self.number, number_of(other), modulus)
 
@@ -190,7 +193,7 @@ cdef class Bit:
 
 cdef Bit FALSE = Bit.__new__(Bit), TRUE = Bit.__new__(Bit)
 FALSE.number, FALSE.flag, TRUE.number, TRUE.flag = 0, np.False_, 1, np.True_
-ZERO, ONE = FALSE, TRUE
+_ZERO, _ONE = FALSE, TRUE  # what a pickle refers to
 
 
 class Bits(ndarray):
@@ -226,7 +229,7 @@ class Bits(ndarray):
 
     def __iter__(self):
         is_row = PyArray_NDIM(<PyArrayObject*>self) == 1 and is_bool_array(self)
-        return each_bit(self) if is_row else ndarray.__iter__(self)
+        return _each_bit(self) if is_row else ndarray.__iter__(self)
 
     def __setitem__(self, key, value):
         if is_bool_array(self) and not fits(value):
@@ -252,12 +255,12 @@ class Bits(ndarray):
     def __imul__(self, other):
         return stored(self, self * other)
 
-    def dot(self, other, out=None):
-        left, right = counted((self, other))
+    def dot(self, b, /, out=None):
+        left, right = counted((self, b))
         return left.dot(right, out)
 
 
-def plain_method(name):
+def _plain_method(name):
     """For a method whose result is bits only if it holds bools."""
     method = getattr(ndarray, name)
 
@@ -268,13 +271,13 @@ def plain_method(name):
     return call
 
 
-for name in "all any argmax argmin argsort astype cumsum max mean min prod std take var".split():
-    setattr(Bits, name, plain_method(name))
+for _name in "all any argmax argmin argsort astype cumsum max mean min prod std take var".split():
+    setattr(Bits, _name, _plain_method(_name))
 
 cdef object BITS = Bits
 
 
-def each_bit(row):
+def _each_bit(row):
     cdef Py_ssize_t i = 0
     while i < PyArray_DIM(<PyArrayObject*>row, 0):
         yield TRUE if data_of(row)[i * PyArray_STRIDE(<PyArrayObject*>row, 0)] else FALSE
@@ -316,9 +319,9 @@ cdef object apply_ufunc(object ufunc, object method, tuple inputs, dict keywords
 
 
 cdef inline bint is_real(object value) except -1:
-    """Whether numpy itself would take a bool beside it for a number, without overflow."""
+    """Whether numpy itself would take a bool beside it for a number, with room for sums."""
     if PyArray_Check(value):
-        return PyArray_TYPE(<PyArrayObject*>value) >= NPY_FLOAT or value.itemsize == 8
+        return PyArray_TYPE(<PyArrayObject*>value) >= NPY_FLOAT or value.itemsize >= 4
     return isinstance(value, float)
 
 
@@ -330,8 +333,8 @@ cdef tuple counted(tuple arguments):
             value = view_as(value, ndarray)
             if not beside_real and is_bool_array(value):
                 value = integers(value)
-        elif type(value) is list or type(value) is tuple:
-            value = type(value)([counted((item,))[0] for item in value])
+        elif type(value) is list and value and isinstance(value[0], BITS):  # as for multi_dot
+            value = [counted((item,))[0] for item in value]
         numbers.append(number_of(value))
     return tuple(numbers)
 

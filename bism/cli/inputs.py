@@ -19,7 +19,7 @@ from bism.cli import options
 from bism.cli.outside import Outside
 from bism.cli.space_file import read_space
 from bism.cli.tables import read_columns
-from bism.cli.user_code import absolute, is_reference, load, load_function
+from bism.cli.user_code import absolute, is_reference, load, load_function, send_by_value
 from bism.problem import Problem
 from bism.problems import read_table
 from bism.spaces import Space, as_space
@@ -181,7 +181,13 @@ def _program_form(args: Namespace, program: str) -> str:
 
 def _load_space(args: Namespace) -> Space:
     refuse(args, "a space", "bits")
-    return as_space(load(args.space)) if is_reference(args.space) else read_space(args.space)
+    if not is_reference(args.space):
+        return read_space(args.space)
+    space = as_space(load(args.space))
+    source = args.space.rsplit(":", 1)[0]
+    if source != absolute(args.problem or "").rsplit(":", 1)[0]:  # a worker runs only that file
+        send_by_value(source)
+    return space
 
 
 def _target(target: float | list[str]) -> Any:

@@ -21,6 +21,7 @@ from bism.spaces import Space
 
 LEADING = 5  # variables that are printed with their importance
 LEAST_SHARE = 0.02  # below this a variable does not lead
+LONG_RUN_SECONDS = 30  # after which a few more for a fit do not matter
 
 
 def make_optimizer(args: Namespace, problem: Problem) -> Any:
@@ -87,13 +88,11 @@ def leading(shares: Mapping[Any, float] | None, title: str = "leading variables"
 
 
 def importance_of(args: Namespace, result: Any) -> Any:
-    """It takes a fit, which is spared where the user wants an end or knows the function."""
-    is_users = args.program or is_reference(args.problem)
-    return (
-        getattr(result, "importance", None)
-        if is_users and result.stop_reason != "interrupted"
-        else None
-    )
+    """Of the user's own function, unless the fit that it takes would hold up the answer."""
+    if not (args.program or is_reference(args.problem)) or result.stop_reason == "interrupted":
+        return None
+    is_worth_it = result.costly or result.seconds > LONG_RUN_SECONDS or result.terms is not None
+    return result.importance if is_worth_it else None
 
 
 def solve(args: Namespace) -> None:

@@ -46,6 +46,14 @@ def _run_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
+def send_by_value(source: str) -> None:
+    """Lets the functions and classes of FILE.py reach workers, which cannot import it."""
+    if source.endswith(".py"):
+        import cloudpickle
+
+        cloudpickle.register_pickle_by_value(_run_file(Path(source).absolute()))
+
+
 class UserFunction(partial[Any]):
     """Pickles as its reference, so that a worker runs the file itself, with whatever it loads."""
 

@@ -68,18 +68,23 @@ def _describe(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"array({label(value.tolist())})"
     if getattr(value, "__name__", None) == "<lambda>":
-        return f"<lambda {zlib.crc32(_lambda_text(value).encode()):08x}>"
+        return f"<lambda {_digest(_lambda_text(value))}>"
     if isinstance(name := getattr(value, "__qualname__", None), str):
         return name
     if repr(value) == object.__repr__(value):
         # By convention, names with an underscore at either end hold state and not settings.
         settings = [
-            f"{name}={to_json(item)!r}"
+            f"{name}={_digest(label(item)) if isinstance(item, str | tuple) else item}"
             for name, item in getattr(value, "__dict__", {}).items()
             if name == name.strip("_") and isinstance(item, _SIMPLE)
         ]
         return f"{type(value).__qualname__}({', '.join(settings)})"
     return _ADDRESS.sub("", repr(value))
+
+
+def _digest(text: str) -> str:
+    """Tells texts apart without putting one in a file, since it may be a password."""
+    return f"#{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
 def _lambda_text(function: Any) -> str:

@@ -1,6 +1,7 @@
 import shlex
 import shutil
 import sys
+import tempfile
 from importlib import import_module
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def command(capfd, tmp_path, monkeypatch):
     """Runs a command line in this process, beside the samples and a model.py."""
     shutil.copytree(Path(__file__).parents[1] / "problems/samples", tmp_path, dirs_exist_ok=True)
     (tmp_path / "model.py").write_text(MODEL)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(sys, "path", sys.path.copy())
 
     def run(line, status=0):

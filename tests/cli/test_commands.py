@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -253,3 +254,19 @@ def test_one_failed_file_costs_neither_the_result_nor_another_file(command):
 def test_sys_exit_is_an_error(command, code):
     Path("quits.py").write_text(f"import sys\n{code}\n")
     assert "sys.exit(0)" in command("bism solve quits.py:f --bits 3 --maximize", 2).err
+
+
+def test_the_leading_variables_are_printed(command):
+    Path("s.toml").write_text("\n".join(f"{name} = {{ from = 0, to = 4 }}" for name in "abcdef"))
+    Path("f.py").write_text("def f(p):\n return 9 * p['e'] + 4 * p['b'] + p['a'] / 9\n")
+    out = command("bism solve f.py:f --space s.toml --minimize --max-evaluations 80 --seed 1").out
+    assert re.fullmatch(r"leading variables.*: e 8\d%, b 1\d%", out.splitlines()[-1])
+
+
+@pytest.mark.parametrize("home", ["shapes.py", "job.py"])
+def test_a_space_of_functions_reaches_workers(command, home):
+    space = "def square(v): return v * v\nspace = {'f': [abs, square]}\n"
+    Path("shapes.py").write_text(space)
+    Path("job.py").write_text(space + "def score(p): return p['f'](3)\n")
+    line = f"bism solve job.py:score --space {home}:space --maximize --workers 1"
+    assert fields(command, line)["x"] == {"f": "square"}

@@ -1,6 +1,7 @@
 """The command runs outside programs, from a space in a TOML file."""
 
 import json
+import os
 import shlex
 import signal
 import sqlite3
@@ -45,7 +46,8 @@ def pasted(line):
 
 def started(line):
     argv = [sys.executable, "-m", *shlex.split(line)]
-    return subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    environment = os.environ | {"TMPDIR": os.getcwd()}
+    return subprocess.Popen(argv, stdout=subprocess.PIPE, env=environment, text=True)
 
 
 def wait_until(condition):

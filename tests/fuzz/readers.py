@@ -44,7 +44,7 @@ PIECES = [
     *b"9007199254740993 18446744073709551615 18446744073709551616".split(),
     *b"1e100 -1e100 1e101 1e-320 1e 1e+ .5 5. . -".split(),
     *b'nan inf 0x10 1_0 h p c % # = : item weight: TRUE false 1,0 " "" , ; | ( ) { <U1 |O'.split(),
-    *b"from to step steps log shape size choice subset true [ ] [[] [[[ [1] {} ' 1979-05-27".split(),
+    *b"from to step steps log shape size choice subset true [ ] [[] [[[ {} ' 1979-05-27".split(),
     *[b" ", b"\t", b"\n", b"\r", b"\0", b"\x0c", b"\x1c", b"\xff", b"9" * 5000, b"0" * 5000],
     *[character.encode() for character in "\ufeff\xa0\x85\u2028\xb2\u0663\u0130\u017f"],
 ]

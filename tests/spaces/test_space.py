@@ -169,3 +169,9 @@ def test_a_changed_space_is_refused_by_name(changed):
 def test_reordered_objects_are_noticed(pair):
     with pytest.raises(ValueError, match="'f'"):
         as_space({"f": pair}).check_same(as_space({"f": pair[::-1]}).to_json())
+
+
+def test_an_objects_text_is_not_stored():
+    first, second = as_space({"client": [Kernel("secret"), Kernel("other")]}).to_json()[0]["choice"]
+    assert first != second
+    assert "secret" not in str(first)

@@ -1,5 +1,9 @@
-from typing import Any
+from typing import Any, final
 
 import numpy as np
+
+@final
+class Bit:
+    def __index__(self) -> int: ...
 
 class Bits(np.ndarray[Any, np.dtype[Any]]): ...
