@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from runs import METHODS, class_of, trap
+from runs import METHODS, PLAIN, class_of, trap
 
 import bism
 
@@ -23,7 +23,7 @@ class Method:
     def optimizer(self, n_bits, direction="maximize", **options):
         build = class_of(self.name)
         build = build.paper if self.paper else build
-        return build(n_bits, direction=direction, **{"seed": 1, **self.paper, **options})
+        return build(n_bits, direction=direction, **PLAIN | self.paper | options)
 
     def values(self, value):
         if isinstance(value, bism.Constrained):

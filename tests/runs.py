@@ -12,6 +12,8 @@ import bism
 import mohboa
 
 N_BITS = 20
+# No check for noise, and the same search whatever the budget.
+PLAIN = {"seed": 1, "noisy": False, "costly": False}
 METHODS = ["bism.Hybrid", "bism.BISM", "bism.HBOA", "mohboa.Hybrid", "mohboa.MOHBOA"]
 
 
@@ -31,7 +33,7 @@ def class_of(method):
 
 
 def optimizer_of(method, n_bits=N_BITS, **options):
-    return class_of(method)(n_bits, **{"direction": "maximize", "seed": 1} | options)
+    return class_of(method)(n_bits, **PLAIN | {"direction": "maximize"} | options)
 
 
 def function_of(method):

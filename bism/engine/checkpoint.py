@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,10 @@ from bism.engine.verifying import REGARDLESS, Evaluate, check_function
 from bism.problem import same_directions
 from bism.spaces import Space
 
+# After an evaluation this slow, waiting for the disk costs little. Other rows go to the operating
+# system at once, which is enough for everything but a power cut.
+SYNC_AFTER_SECONDS = 0.25
+
 
 class Checkpoint:
     """`method` holds the method's name, and its own settings."""
@@ -24,6 +29,7 @@ class Checkpoint:
         self._path, self._space, self._signs, self._method = path, space, signs, method
         self._journal: Journal | None = None  # while it is held
         self._failed = False
+        self._saved_at = perf_counter()
         self._recorded: dict[str, Any] = {}
         self._must_be_noisy = False
 
@@ -118,11 +124,13 @@ class Checkpoint:
 
     def _append(self, journal: Journal, unsaved: Unsaved, ledger: Ledger) -> None:
         evaluations, events = unsaved.evaluations[:], unsaved.events[:]  # a callback may add more
+        sync = perf_counter() - self._saved_at > SYNC_AFTER_SECONDS
         try:
-            journal.append(evaluations, events, ledger.sequence.outputs.n_objectives)
+            journal.append(evaluations, events, ledger.sequence.outputs.n_objectives, sync)
         except sqlite3.DatabaseError as error:
             self._failed = True
             raise journal.explained(error) from error
+        self._saved_at = perf_counter()
         del unsaved.evaluations[: len(evaluations)], unsaved.events[: len(events)]
 
     @property

@@ -11,7 +11,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 from bism._ext.engine.unsaved import Event
@@ -19,9 +18,6 @@ from bism._ext.engine.unsaved import Event
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"BISM")
 N_FIXED_COLUMNS = 4
-# After an evaluation this slow, waiting for the disk costs little. Other rows go to the operating
-# system at once, which is enough for everything but a power cut.
-SYNC_AFTER_SECONDS = 0.25
 READER_WAIT_MS = 250  # for a reader to finish, before rows are put aside
 OPENING_WAIT_SECONDS = 5
 
@@ -57,12 +53,16 @@ class Journal:
         self.columns: list[str] = []  # of the outputs
         self._path, self._aside = Path(path), Path(f"{path}-waiting")
         self._syncing, self._blocked = True, False
-        self._written_at = 0.0
         with ExitStack() as self._stack, self.explaining():
             if locking:
                 self._stack.enter_context(self._locked())
             if self._path.exists():
                 self._open()
+            elif not locking:
+                raise FileNotFoundError(errno.ENOENT, f"{self.name} has been moved or deleted")
+            self._blocked = self.version > 1 and self._aside.exists()
+            if self._blocked and locking:
+                self._take_in(self._put_aside())
             self._stack = self._stack.pop_all()
 
     def close(self) -> None:
@@ -85,10 +85,12 @@ class Journal:
                 self._db.executemany("INSERT INTO settings VALUES (?, ?)", rows)
         self._inspect()
 
-    def append(self, evaluations: list[list[Any]], events: list[Event], n_objectives: int) -> None:
-        """Writes all the rows or none."""
-        if (perf_counter() - self._written_at > SYNC_AFTER_SECONDS) != self._syncing:
-            self._syncing = not self._syncing
+    def append(
+        self, evaluations: list[list[Any]], events: list[Event], n_objectives: int, sync: bool
+    ) -> None:
+        """Writes all the rows or none. With `sync`, it waits until the disk has them."""
+        if sync != self._syncing:
+            self._syncing = sync
             self._db.execute(f"PRAGMA synchronous = {'FULL' if self._syncing else 'OFF'}")
         try:
             if self._blocked:
@@ -108,7 +110,6 @@ class Journal:
             line = json.dumps([evaluations, events, n_objectives], default=lambda x: x.hex())
             with self._aside.open("a") as file:
                 file.write(f"\n{line}")
-        self._written_at = perf_counter()
 
     def query(self, statement: str, *parameters: Any) -> sqlite3.Cursor:
         return self._db.execute(statement, parameters)
@@ -195,8 +196,7 @@ class Journal:
         self._db.execute("PRAGMA journal_mode = DELETE")
         self._db.close()
         self._connect()
-        if self.version > 1 and (waiting := self._put_aside()):
-            self._take_in(waiting)
+        self._db.execute(f"PRAGMA busy_timeout = {READER_WAIT_MS}")
 
     def _inspect(self) -> None:
         (self.version,) = self.query("PRAGMA user_version").fetchone()

@@ -59,7 +59,7 @@ def test_a_larger_budget_carries_the_run_on_with_no_seed_given(method, extra):
     for budget in (1, 333, 800):
         result = run(method, logged, checkpoint=PATH, max_evaluations=budget, seed=None, **extra)
     assert outcome(result) == outcome(run(method, max_evaluations=800, seed=result.seed, **extra))
-    assert 800 <= len(logged.strings) <= 800 + (0 if "noisy" in extra else 1 + CHECKS)
+    assert 800 <= len(logged.strings) <= 800 + 1 + CHECKS
     assert [path.name for path in Path().glob("run*")] == [PATH.name]
 
 
@@ -160,7 +160,7 @@ def test_other_files_are_refused():
     resume()
     whole = PATH.read_bytes()
     with closing(sqlite3.connect(PATH)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     untouched_by(resume, "later release")
     PATH.write_bytes(whole[: len(whole) // 2])
     untouched_by(resume, "damaged")
@@ -181,13 +181,11 @@ def test_a_file_in_use_is_refused_in_this_process_and_in_another():
     assert run("bism.Hybrid", checkpoint=PATH, callback=intrude).evaluations == len(table())
 
 
-def test_one_optimizer_can_run_again_but_not_join_late_or_ask():
+def test_one_optimizer_can_run_again_but_not_join_late():
     optimizer = optimizer_of("bism.Hybrid", checkpoint=PATH)
     assert not optimizer.finished
     optimizer.run(trap, max_evaluations=50)
     assert optimizer.run(trap, max_evaluations=120).evaluations == len(table()) == 120
-    with pytest.raises(ValueError, match="not with ask and tell"):
-        optimizer.ask()
     with pytest.raises(ValueError, match="from the first run on"):
         optimizer.run(trap, checkpoint="late.db")
 

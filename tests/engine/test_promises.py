@@ -332,7 +332,7 @@ def test_pauses_by_the_clock_do_not_steer(method):
     optimizer = method.optimizer(120)
     options = {"max_evaluations": 1500, "vectorized": True}
     seconds = 1e-5
-    while optimizer._ledger is None or optimizer._ledger.stop_reason is None:
+    while len(paused.strings) < 1500:
         try:
             optimizer.run(method.function(paused), max_seconds=seconds, **options)
         except RuntimeError:  # out of time before the first value
@@ -380,7 +380,9 @@ def test_history_and_build_reports_are_bounded(method, monkeypatch):
 @every_method
 def test_strings_have_the_dtype_asked_for(method):
     with pytest.raises(TypeError, match="dtype"):
-        method.run(lambda x: x @ x, 16, max_evaluations=9)
+        method.run(lambda x: x @ x, 16, dtype=bool, max_evaluations=9)
+    counting = method.run(lambda x: x @ x, 16, max_evaluations=9)
+    assert method.fitness(counting) == np.count_nonzero(method.x(counting))
     result = method.run(lambda x: x @ x, 16, dtype=np.int16, max_evaluations=9)
     assert result.x.dtype == np.int16
     assert method.optimizer(16).ask().dtype == np.bool_
@@ -418,6 +420,10 @@ def test_the_library_prints_only_a_progress_bar_that_was_asked_for(method, capfd
         ("batch_size", 0),
         ("n_threads", 0),
         ("callback", 3),
+        ("costly", "very"),
+        ("known", 3),
+        ("known", ([[0, 1]], [1])),
+        ("constraints", [abs, 3]),
         ("max_evalutions", 9),
     ],
 )
