@@ -45,7 +45,7 @@ def test_a_setting_that_belongs_elsewhere_says_where():
 
 def test_a_bool_beside_a_number_is_refused():
     with pytest.raises(TypeError, match="dtype"):
-        mohboa.maximize(lambda x: (x @ x, x.sum()), 9)
+        mohboa.maximize(lambda x: (x @ x, x.sum()), 9, dtype=bool)
     with pytest.raises(TypeError, match="not a bool"):
         bism.maximize(np.sum, 9, constraints=lambda x: [x.sum() < 4, 1.0])
     assert len(mohboa.maximize(lambda x: [bool(x[0]), not x[0]], 3).front) == 2
