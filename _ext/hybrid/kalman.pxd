@@ -10,17 +10,20 @@ cdef inline double direction(Trial base, Py_ssize_t bit) noexcept:
     return 1 - 2 * <int>get_bit(base.bits, bit)
 
 
+cdef Vector signed_flips(Trial base, Vector flips)
+
+
 @cython.final
 cdef class Kalman:
-    cdef Py_ssize_t n_bits, n_outputs
+    cdef Py_ssize_t n_items, n_outputs
     cdef double first_doubt, drift, noise  # variances
-    cdef Vector means, doubts  # [output][bit]
+    cdef Vector means, doubts  # [output][item]
 
     cdef int widen(self, Py_ssize_t n_outputs) except -1
-    cdef void update(self, Py_ssize_t output, Trial base, Vector flips, double change) noexcept
+    cdef void update(self, Py_ssize_t output, Vector items, double change) noexcept
 
-    cdef inline double mean(self, Py_ssize_t output, Py_ssize_t bit) noexcept:
-        return self.means.reals[output * self.n_bits + bit]
+    cdef inline double mean(self, Py_ssize_t output, Py_ssize_t item) noexcept:
+        return self.means.reals[output * self.n_items + item]
 
-    cdef inline double doubt(self, Py_ssize_t output, Py_ssize_t bit) noexcept:
-        return self.doubts.reals[output * self.n_bits + bit]
+    cdef inline double doubt(self, Py_ssize_t output, Py_ssize_t item) noexcept:
+        return self.doubts.reals[output * self.n_items + item]

@@ -19,6 +19,7 @@ cdef class Rules:
     cdef Survey survey  # None until a rejection
 
     cdef bint allows(self, const word* string) noexcept
+    cdef bint allows_change(self, const word* string, Py_ssize_t variable, word value) except -1
     # Changes the string until it is allowed, keeping where it differs from `base` if it can.
     # `base` may be NULL. Returns whether it succeeded; if not, the string is as it was.
     cdef bint mend(self, word* string, const word* base, Random random) except -1

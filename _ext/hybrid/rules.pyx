@@ -41,6 +41,12 @@ cdef class Rules:
         self.rows.go_to(string)
         return not self.rows.broken.size
 
+    cdef bint allows_change(self, const word* string, Py_ssize_t variable, word value) except -1:
+        """Of a string that is allowed."""
+        cdef double own
+        self.rows.go_to(string)
+        return self.rows.relief(variable, value, NULL, &own) >= 0
+
     cdef bint mend(self, word* string, const word* base, Random random) except -1:
         return self.mend_by(string, base, None)
 

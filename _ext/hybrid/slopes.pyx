@@ -9,7 +9,7 @@ from libc.string cimport memcpy
 
 from bism._ext.core.bits cimport flip_bit
 from bism._ext.core.vector cimport real_vector
-from bism._ext.hybrid.kalman cimport direction
+from bism._ext.hybrid.kalman cimport direction, signed_flips
 
 cdef enum:
     LARGEST_MOVE = 8  # to learn from, and to repair with
@@ -27,9 +27,10 @@ cdef class Slopes:
 
     cdef int learn(self, Trial base, Trial trial, Vector flips) except -1:
         cdef Py_ssize_t k
+        cdef Vector items = signed_flips(base, flips)
         self.filter.widen(max(base.n_outputs, trial.n_outputs))
         for k in range(min(base.n_outputs, trial.n_outputs) if flips.size <= LARGEST_MOVE else 0):
-            self.filter.update(k, base, flips, trial.outputs[k] - base.outputs[k])
+            self.filter.update(k, items, trial.outputs[k] - base.outputs[k])
         return 0
 
     cdef double change(self, Trial base, Py_ssize_t bit, Py_ssize_t output) noexcept:

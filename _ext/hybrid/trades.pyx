@@ -1,20 +1,29 @@
-"""Moves along a limit that the function hides, such as a penalty for a full knapsack.
+"""Moves along a limit, where no single change helps.
 
-There no single flip helps, but giving up one bit makes room for many others. A trade flips a few
-bits of one value, and then keeps each flip of the other value that helps.
+A limit that the function hides, such as a penalty for a full knapsack, takes trades: flip a few
+bits of one value, and then keep each flip of the other value that helps. Under known rules, and
+among many values, a move is one exchange. Both go on from slightly worse strings, as annealing does.
 """
 
 cimport cython
-from libc.math cimport log, sqrt
+from libc.math cimport sqrt
 
+from bism._ext.core.arithmetic cimport log
 from bism._ext.core.bits cimport flip_bit, get_bit
 from bism._ext.core.random cimport Random
 from bism._ext.core.vector cimport int_vector, real_vector
 from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.exchanges cimport Kind
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.hunt cimport flipped
-from bism._ext.hybrid.kalman cimport direction
+from bism._ext.hybrid.kalman cimport direction, signed_flips
 from bism._ext.hybrid.part cimport LEADING, Job
+from bism._ext.hybrid.scatter cimport scatter
+
+import os
+cdef double T[16]
+for _i, _v in enumerate([0.1, 30, 4, 1, 0.25, 0.5]):
+    T[_i] = float(os.environ.get(f"T{_i}", _v))
 
 cdef enum:
     MOST_REFUSALS = 2
@@ -23,6 +32,11 @@ cdef enum:
     FIRST_SURVEYS = 24
     TRADES_PER_SURVEY = 12
     TRADES_PER_GOAL = 16
+    MOST_DEAD_ENDS = 8  # exchanges in a row that lead nowhere, before another part gets the turn
+    FLAT_MEMORY = 8  # strings
+
+cdef enum Stage:
+    GIVING, OFFERING, REPEATING  # the last tries its gain again, on a string that has moved on
 
 cdef double COUPLED = 0.25  # next to a limit it is 0.3 to 1, and in a sparse function about 0.02
 cdef double SURVEY_CLAIM = 0.5
@@ -43,17 +57,17 @@ cdef class Trade(Job):
     cdef Vector flips, used  # those kept, and those refused too
     cdef Py_ssize_t n_given
     cdef bint survey  # its first two bits are drawn blindly, to measure the coupling
-    cdef bint closed
+    cdef Stage stage
 
     cdef Trial step(self, Trial outcome):
         cdef Trades trades = <Trades>self.part
         if outcome is None:
             return flipped(self.base, self.flips)
-        if self.closed:
+        if self.stage == REPEATING:
             trades.follow(outcome)
             return None
-        if self.best is None:
-            self.best = outcome
+        if self.stage == GIVING:
+            self.best, self.stage = outcome, OFFERING
         elif not self.judge_offer(trades, outcome):
             return self.close(trades)
         cdef Py_ssize_t bit = self.pick(trades, self.others, True)
@@ -102,12 +116,12 @@ cdef class Trade(Job):
         cdef Trial current = trades.current
         cdef bint gained = self.goal.compare(self.best, self.base) > 0
         cdef Py_ssize_t i, bit
-        self.closed = True
+        self.stage = REPEATING
         trades.gains.reals[self.value] += gained
         if self.flips.size > self.n_given:
-            trades.worths.learn(self.base, self.best, self.flips)
+            trades.worths.learn(self.base, self.best, signed_flips(self.base, self.flips))
         if trades.goal.compare(self.best, current) >= 0 or (
-            self.base is current and trades.tolerates(self.best)
+            self.base is current and trades.tolerates(self.best, TEMPERATURE, trades.worths)
         ):
             trades.move_to(self.best)
             return None
@@ -121,6 +135,40 @@ cdef class Trade(Job):
 
 
 @cython.final
+cdef class Exchange(Job):
+    cdef Trial base, trial
+    cdef Kind kind
+
+    cdef Trial step(self, Trial outcome):
+        cdef Trades trades = <Trades>self.part
+        if outcome is None:
+            return self.trial
+        trades.exchanges.learn(
+            self.base, outcome, self.kind, trades.goal.compare(outcome, self.base) > 0
+        )
+        if trades.goal.compare(outcome, trades.current) >= 0 or (
+            self.base is trades.current and trades.tolerates(outcome, T[0], trades.exchanges.worths)
+        ):
+            trades.move_to(outcome)
+        return None
+
+
+@cython.final
+cdef class Seek(Job):
+    """A far point, for when none is feasible and the violation gives no direction."""
+
+    cdef Trial step(self, Trial outcome):
+        cdef Commons commons = self.part.commons
+        if outcome is not None:
+            return None
+        cdef Trial trial = commons.random_trial()
+        if not commons.rules.bind() or commons.random.below(2):
+            scatter(commons.variables, trial.bits, commons.random)
+            commons.rules.mend(trial.bits, NULL, commons.random)
+        return trial
+
+
+@cython.final
 cdef class Trades(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
@@ -131,8 +179,16 @@ cdef class Trades(Part):
     cdef double claim(self) noexcept:
         """Trades go first while they pay, unless the function still looks linear."""
         cdef Findings findings = self.commons.findings
-        if self.commons.noisy or not findings.opened or findings.trusted:
+        if self.is_stranded():
+            return LEADING * self.flatness * self.flatness + SURVEY_CLAIM * self.commons.rules.bind()
+        if self.commons.noisy or findings.trusted:
             return 0
+        if self.is_ruled() and (findings.opened or findings.proposed > T[3] * self.commons.scale):
+            return T[5] + T[1] * self.freshness(T[2] * self.commons.scale + T[4] * (self.spent - self.idle))
+        if not findings.opened:
+            return 0
+        if not self.commons.variables.binary:
+            return self.freshness(self.commons.scale)
         if findings.model_leads and (findings.model is None or findings.model.order < 2):
             return 0
         cdef double fit = min(1, self.coupling() / COUPLED)
@@ -141,8 +197,17 @@ cdef class Trades(Part):
         )
         return fit * (SURVEY_CLAIM + COUPLED_CLAIM * fit * fit * self.freshness(horizon))
 
+    cdef bint is_stranded(self) noexcept:
+        return self.current is not None and self.current.violation > 0
+
+    cdef bint is_ruled(self) noexcept:
+        return self.commons.rules.bind() or self.commons.rules.survey is not None
+
     cdef int observe(self, Trial trial, Part finder, bint record) except -1:
-        return self.follow(trial) if record and finder is not self else 0
+        if self.is_stranded():
+            flat = trial.violation == self.current.violation
+            self.flatness += (flat - self.flatness) / FLAT_MEMORY
+        return self.follow(trial) if record and (finder is not self or self.is_stranded()) else 0
 
     cdef int follow(self, Trial record) except -1:
         if self.current is None or self.goal.compare(record, self.current) > 0:
@@ -155,13 +220,33 @@ cdef class Trades(Part):
 
     cdef Job start(self):
         cdef Commons commons = self.commons
-        cdef Py_ssize_t bit
         if self.current is None:
             return None
+        if self.is_stranded():
+            return Seek()
         if commons.n_objectives > 1 and self.n_trades % TRADES_PER_GOAL == 0:
             self.goal = commons.draw_goal()
             self.move_to(self.goal.best_of(commons.front.members))
         self.n_trades += 1
+        if self.is_ruled() or not commons.variables.binary:
+            return self.start_exchange()
+        return self.start_trade()
+
+    cdef Job start_exchange(self):
+        cdef Exchange job = Exchange.__new__(Exchange)
+        cdef Py_ssize_t _attempt
+        if self.exchanges is None:
+            self.exchanges = Exchanges(self.commons)
+        for _attempt in range(MOST_DEAD_ENDS):
+            job.base, job.kind = self.current, self.exchanges.draw_kind()
+            job.trial = self.exchanges.propose(job.base, job.kind, self.goal)
+            if job.trial is not None:
+                return job
+        return None
+
+    cdef Job start_trade(self):
+        cdef Commons commons = self.commons
+        cdef Py_ssize_t bit
         if self.holders is None:
             self.holders = int_vector(), int_vector()
             for bit in range(commons.n_bits):
@@ -186,13 +271,13 @@ cdef class Trades(Part):
         """How often a random flip helps once a random bit of the other value is given up."""
         return (self.n_coupled + 0.4) / (self.n_surveys + 1)
 
-    cdef bint tolerates(self, Trial trial) noexcept:
+    cdef bint tolerates(self, Trial trial, double temperature, Worths worths) noexcept:
         """Whether to go on from a worse string, as annealing does."""
-        cdef double loss = 0, heat = min(1, self.idle / <double>self.commons.n_bits)
+        cdef double loss = 0, heat = min(1, self.idle / <double>self.commons.n_changes)
         cdef Py_ssize_t k
         if trial.violation != self.current.violation or not trial.n_objectives:
             return False
         for k in range(self.current.n_objectives):
             loss += self.goal.weight(k) * (self.current.objectives()[k] - trial.objectives()[k])
-        heat *= TEMPERATURE * self.worths.unit(self.goal)
+        heat *= temperature * worths.unit(self.goal)
         return loss < -heat * log(1 - self.commons.random.uniform())

@@ -11,6 +11,6 @@ cdef class Worths:
     cdef Vector units  # by objective: the median change that a trade makes
     cdef Kalman filter  # in those units
 
-    cdef int learn(self, Trial base, Trial outcome, Vector flips) except -1
+    cdef int learn(self, Trial base, Trial outcome, Vector items) except -1
     cdef double unit(self, Goal goal) noexcept
-    cdef double mean(self, Py_ssize_t bit, Goal goal) noexcept
+    cdef double mean(self, Py_ssize_t item, Goal goal) noexcept

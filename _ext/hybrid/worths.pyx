@@ -1,6 +1,6 @@
-"""What each bit adds to a whole trade, by regression.
+"""What each item adds to a whole trade, by regression.
 
-Whole trades start and end next to a limit, so this is a bit's value net of the room that it takes.
+Whole trades start and end next to a limit, so this is an item's value net of the room that it takes.
 """
 
 cimport cython
@@ -15,11 +15,11 @@ cdef double UNIT_STEP = 1.05  # up or down at each trade, which settles at the m
 
 @cython.final
 cdef class Worths:
-    def __init__(self, Py_ssize_t n_bits):
-        self.units, self.filter = real_vector(), Kalman(n_bits, FIRST_DOUBT, DRIFT, 1)
+    def __init__(self, Py_ssize_t n_items):
+        self.units, self.filter = real_vector(), Kalman(n_items, FIRST_DOUBT, DRIFT, 1)
         self.filter.widen(1)
 
-    cdef int learn(self, Trial base, Trial outcome, Vector flips) except -1:
+    cdef int learn(self, Trial base, Trial outcome, Vector items) except -1:
         cdef Py_ssize_t k, width = base.n_objectives
         cdef double change, unit
         if not width or outcome.n_objectives != width or outcome.violation != base.violation:
@@ -34,7 +34,7 @@ cdef class Worths:
                 unit = unit * UNIT_STEP if fabs(change) > unit else unit / UNIT_STEP
                 unit = self.units.reals[k] = unit or fabs(change)
                 change = max(-LARGEST_CHANGE, min(LARGEST_CHANGE, change / unit))
-            self.filter.update(k, base, flips, change)
+            self.filter.update(k, items, change)
         return 0
 
     cdef double unit(self, Goal goal) noexcept:
@@ -44,10 +44,10 @@ cdef class Worths:
             total += goal.weight(k) * self.units.reals[k]
         return total
 
-    cdef double mean(self, Py_ssize_t bit, Goal goal) noexcept:
+    cdef double mean(self, Py_ssize_t item, Goal goal) noexcept:
         """In the goal's unit."""
         cdef double total = 0
         cdef Py_ssize_t k, width = self.units.size
         for k in range(width):
-            total += goal.weight(k) * self.units.reals[k] * self.filter.mean(k, bit)
+            total += goal.weight(k) * self.units.reals[k] * self.filter.mean(k, item)
         return total / (self.unit(goal) or 1)
