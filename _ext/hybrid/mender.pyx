@@ -21,7 +21,7 @@ cdef enum:
     WANDER_ODDS = 16  # one step in this many is blind to the other rows, which ends cycles
 
 cdef enum Standing:
-    NONE, UNDOES_INTENT, UNDOES_STEP, HARMS_OTHERS, GAINS
+    NONE, UNDOES_INTENT, UNDOES_STEP, HARMS, GAINS
 
 
 @cython.final
@@ -130,9 +130,10 @@ cdef class Mender:
     cdef void weigh(self, Row* row, Py_ssize_t variable, word value, Option* best) noexcept:
         cdef Rows rows = self.rows
         cdef double own, score, gain, relief = rows.relief(variable, value, row, &own)
-        cdef int standing = GAINS if relief > 0 or self.wandering else HARMS_OTHERS
+        cdef int standing = GAINS if own > 0 and (relief > 0 or self.wandering) else HARMS
         cdef word old
-        if own <= 0:
+        # To hit a narrow range, one change may have to overshoot it, and the next come back.
+        if not own or (own < 0 and row.most - row.least > row.unit):
             return
         self.work += 1
         if self.touched.ints[variable] == INTENDED:
