@@ -54,13 +54,13 @@ cdef class Survey:
         self.waiting.reverse()
 
     cdef int see(self, Trial trial, bint rejected) except -1:
-        """Notes a string that the rows misjudged. While those teach nothing, it notes fewer."""
+        """Notes a string that the rows misjudged. It notes fewer rejections while none teaches."""
         self.allowance += PROBES_PER_REJECTION * rejected
         self.mender.rows.go_to(trial.bits)
         if rejected == (self.mender.rows.broken.size > 0):
             return 0
         self.passed_over += 1
-        if self.suspect is None and self.passed_over > self.needless * self.needless:
+        if not rejected or self.passed_over > self.needless * self.needless:
             self.suspect, self.passed_over = trial, 0
         return 0
 
