@@ -8,9 +8,10 @@ that must all differ. Each clique of clashes becomes a row: at most one of these
 cimport cython
 from libc.math cimport INFINITY, fabs
 
-from bism._ext.core.bits cimport flip_bit, get_bit, lowest_one, set_bit, word, words_for
+from bism._ext.core.bits cimport word
 from bism._ext.core.variables cimport Variables
-from bism._ext.core.vector cimport int_vector, word_vector
+from bism._ext.core.vector cimport int_vector
+from bism._ext.hybrid.cliques cimport cliques_of
 from bism._ext.hybrid.forms cimport CLASHES
 from bism._ext.hybrid.rows cimport Rows
 from bism._ext.hybrid.sweep cimport probe_of
@@ -122,33 +123,3 @@ cdef class Clashes:
                 if fabs(eased - faults * memberships.ints[i] / len(cliques)) > NOISE * faults:
                     return False
         return faults > 0
-
-
-cdef list cliques_of(Vector pairs, Py_ssize_t count):
-    """Cliques that cover the pairs, each grown greedily from a pair that none holds yet."""
-    cdef Py_ssize_t i, j, k, w, item, width = words_for(count)
-    cdef Vector clique, joined = word_vector(count * width), common = word_vector(width)
-    cdef list cliques = []
-    for i in range(pairs.size):
-        set_bit(joined.words + pairs.ints[i] * width, pairs.ints[i ^ 1])
-    cdef Vector uncovered = joined.copy()
-    for i in range(0, pairs.size, 2):
-        if not get_bit(uncovered.words + pairs.ints[i] * width, pairs.ints[i + 1]):
-            continue
-        clique, item = int_vector(), pairs.ints[i + 1]
-        clique.push(pairs.ints[i])
-        for w in range(width):
-            common.words[w] = joined.words[pairs.ints[i] * width + w]
-        while item >= 0:
-            clique.push(item)
-            k, item = item, -1
-            for w in range(width):
-                common.words[w] &= joined.words[k * width + w]
-                if common.words[w]:
-                    item = 64 * w + lowest_one(common.words[w])
-        for j in range(clique.size):
-            for k in range(clique.size):
-                if get_bit(uncovered.words + clique.ints[j] * width, clique.ints[k]):
-                    flip_bit(uncovered.words + clique.ints[j] * width, clique.ints[k])
-        cliques.append(clique)
-    return cliques

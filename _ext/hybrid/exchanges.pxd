@@ -19,7 +19,7 @@ cdef class Exchanges:
     cdef Worths worths  # by slot
     cdef Vector appeal, moved, items
     cdef Vector tries, gains  # by kind, fading
-    cdef Py_ssize_t since_appraisal
+    cdef Py_ssize_t last_appraised  # slot
     cdef Goal appraised_for
 
     cdef Kind draw_kind(self) noexcept

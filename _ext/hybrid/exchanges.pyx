@@ -11,14 +11,15 @@ from bism._ext.core.random cimport Random
 from bism._ext.core.variables cimport Variables
 from bism._ext.core.vector cimport int_vector, real_vector
 
-import os
-cdef double T[16]
-for _i, _v in enumerate([8, 1, 16, 0.99, 0.05, 1]):
-    T[_i] = float(os.environ.get(f"X{_i}", _v))
-
 cdef enum:
     SLOTS_PER_APPRAISAL = 64  # for each move, so that a move's cost does not grow with the space
     LONGEST_SEARCH = 32  # draws for a partner to swap with
+    DRAWN_TO_CHANGE = 12  # changes, of which the most promising is made
+    DRAWN_TO_FILL = 16
+
+cdef double EXPLORATION = 0.7  # the weight of a slot's doubt against its worth
+cdef double MEMORY = 0.995  # of a kind's record, from one of its moves to the next
+cdef double FIRST_GAINS = 0.5, FIRST_TRIES = 4  # assumed of each kind, so that none dies out
 
 
 @cython.final
@@ -35,7 +36,7 @@ cdef class Exchanges:
         cdef double total = 0
         cdef int kind, count = SWAP + 1 if self.commons.variables.binary else N_KINDS
         for kind in range(count):
-            total += (self.gains.reals[kind] + T[5]) / (self.tries.reals[kind] + 4)
+            total += (self.gains.reals[kind] + FIRST_GAINS) / (self.tries.reals[kind] + FIRST_TRIES)
             shares[kind] = total
         total *= self.commons.random.uniform()
         for kind in range(count):
@@ -48,7 +49,7 @@ cdef class Exchanges:
         cdef Trial trial = base.blank()
         if kind == PROMISING:
             self.appraise(goal)
-            self.change_one(trial.bits, <int>T[0])
+            self.change_one(trial.bits, DRAWN_TO_CHANGE)
         elif kind == BLIND:
             self.change_one(trial.bits, 1)
         else:
@@ -66,9 +67,10 @@ cdef class Exchanges:
         """Draws each slot's worth within its doubt (Thompson sampling), some slots at a time."""
         cdef Random random = self.commons.random
         cdef Py_ssize_t _step, slot, count = self.slots.count
-        for _step in range(min(count, SLOTS_PER_APPRAISAL) if goal is self.appraised_for else count):
-            slot = self.since_appraisal = (self.since_appraisal + 1) % count
-            self.appeal.reals[slot] = self.worths.mean(slot, goal) + T[1] * sqrt(
+        cdef Py_ssize_t steps = SLOTS_PER_APPRAISAL if goal is self.appraised_for else count
+        for _step in range(min(count, steps)):
+            slot = self.last_appraised = (self.last_appraised + 1) % count
+            self.appeal.reals[slot] = self.worths.mean(slot, goal) + EXPLORATION * sqrt(
                 self.worths.filter.doubt(0, slot)
             ) * (random.uniform() - random.uniform())
         self.appraised_for = goal
@@ -103,8 +105,7 @@ cdef class Exchanges:
         cdef Random random = self.commons.random
         cdef Py_ssize_t _draw, variable
         cdef word old, value
-        cdef double _own
-        for _draw in range(<int>T[2]):
+        for _draw in range(DRAWN_TO_FILL):
             variable = random.below(variables.count)
             old = variables.get(string, variable)
             value = variables.other(variable, old, random)
@@ -141,8 +142,8 @@ cdef class Exchanges:
     cdef int learn(self, Trial base, Trial outcome, Kind kind, bint gained) except -1:
         cdef Variables variables = self.commons.variables
         cdef Py_ssize_t i, variable
-        self.tries.reals[<int>kind] = T[3] * self.tries.reals[<int>kind] + 1
-        self.gains.reals[<int>kind] = T[3] * self.gains.reals[<int>kind] + (
+        self.tries.reals[<int>kind] = MEMORY * self.tries.reals[<int>kind] + 1
+        self.gains.reals[<int>kind] = MEMORY * self.gains.reals[<int>kind] + (
             gained and not outcome.repeated
         )
         if outcome.repeated:

@@ -6,7 +6,7 @@ from bism._ext.hybrid.rows cimport Rows
 from bism._ext.hybrid.sweep cimport Sweep
 
 cdef enum Form:
-    UNKNOWN, LINEAR, COUNT, TABLE, CLASHES
+    UNKNOWN, LINEAR, COUNT, DISTINCT, TABLE, CLASHES
 
 cdef enum Verdict:
     AGREES, AMENDED, REOPENED, UNEXPLAINED
@@ -26,6 +26,7 @@ cdef class Forms:
     cdef int adopt(self, Py_ssize_t constraint, Form form) except -1
     cdef bint fit_linear(self, Py_ssize_t constraint, Sweep sweep, bint rooted) except -1
     cdef bint fit_count(self, Py_ssize_t constraint, Vector support) except -1
+    cdef bint fit_distinct(self, Py_ssize_t constraint, Vector support) except -1
     cdef bint fit_table(self, Py_ssize_t constraint) except -1
     cdef int forbid(self, Py_ssize_t constraint, Trial sample) except -1
     cdef int audit(self, Trial sample) except -1

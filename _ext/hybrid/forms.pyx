@@ -35,6 +35,8 @@ cdef class Forms:
             or self.fit_table(constraint)
             or self.fit_count(constraint, self.supports[constraint])
             or self.fit_count(constraint, counting(self.rows.variables.count))
+            or self.fit_distinct(constraint, self.supports[constraint])
+            or self.fit_distinct(constraint, counting(self.rows.variables.count))
             or widened
         )
 
@@ -139,6 +141,38 @@ cdef class Forms:
         self.rows.close(least or -INFINITY, most if most < support.size else INFINITY, constraint)
         return True
 
+    cdef bint fit_distinct(self, Py_ssize_t constraint, Vector support) except -1:
+        """No two of the variables may have the same value."""
+        cdef Variables variables = self.rows.variables
+        cdef Py_ssize_t i
+        cdef word value, largest = 0
+        cdef bint repeats, ever_passed = False
+        cdef Trial sample
+        for i in range(support.size):
+            if self.rows.slots.is_wide(support.ints[i]):
+                return False
+            largest = max(largest, variables.size(support.ints[i]))
+        cdef Vector used = int_vector(largest)
+        for sample in self.samples:
+            used.zero()
+            repeats = False
+            for i in range(support.size):
+                value = variables.get(sample.bits, support.ints[i])
+                repeats |= used.ints[value]
+                used.ints[value] = True
+            if repeats != (sample.margins.reals[constraint] < 0):
+                return False
+            ever_passed |= not repeats
+        if not ever_passed:
+            return False
+        self.adopt(constraint, DISTINCT)
+        for value in range(largest):
+            for i in range(support.size):
+                if value < variables.size(support.ints[i]):
+                    self.rows.put(self.rows.slots.of(support.ints[i], value), 1)
+            self.rows.close(-INFINITY, 1, constraint)
+        return True
+
     cdef bint fit_table(self, Py_ssize_t constraint) except -1:
         """Any rule on a few variables. `audit` forbids each combination that is seen to fail."""
         cdef Variables variables = self.rows.variables
@@ -200,7 +234,7 @@ cdef class Forms:
             elif form == TABLE and rows.count < MOST_ROWS:
                 self.forbid(k, sample)
                 amended = True
-            elif form == LINEAR or form == COUNT or not self.ever_broken.ints[k]:
+            elif form in (LINEAR, COUNT, DISTINCT) or not self.ever_broken.ints[k]:
                 # Rows that only allow too much still serve, until better ones are found.
                 self.forms.ints[k], self.ever_broken.ints[k], reopened = UNKNOWN, True, True
             else:

@@ -7,12 +7,12 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.plane cimport Plane
 from bism._ext.hybrid.polynomial cimport Polynomial
 from bism._ext.hybrid.program cimport Program
-from bism._ext.hybrid.rules cimport Rules
+from bism._ext.hybrid.rows cimport Rows
 
 
 @cython.final
 cdef class Framing:
-    cdef Rules rules
+    cdef Rows rows
     cdef Trial base
     cdef Py_ssize_t work
     cdef bint whole  # the program holds every change of the base
@@ -24,4 +24,4 @@ cdef class Framing:
     cdef int add_slope(self, Polynomial model, const word* marks, Py_ssize_t change, double sign,
                        double* effects) except -1
     cdef Program program(self, bint with_cheap)
-    cdef int enter_rows(self, Program program, Vector limits) except -1
+    cdef int enter_rows(self, Program program, Py_ssize_t first) except -1

@@ -7,7 +7,7 @@ from bism._ext.core.bits cimport get_bit, words_for
 from bism._ext.core.variables cimport Variables
 from bism._ext.core.vector cimport counting, int_vector, real_vector, word_vector
 from bism._ext.hybrid.changes cimport UNCHANGED, Changes
-from bism._ext.hybrid.rows cimport DROPPED, Cell, Row, Rows
+from bism._ext.hybrid.rows cimport Cell, Row
 
 cdef enum:
     MOST_ENTRIES = 1 << 19  # in the simplex table, so that one solution takes well under a second
@@ -15,8 +15,8 @@ cdef enum:
 
 @cython.final
 cdef class Framing:
-    def __init__(self, Rules rules, Trial base):
-        self.rules, self.base, self.whole = rules, base, True
+    def __init__(self, Rows rows, Trial base):
+        self.rows, self.base, self.whole = rows, base, True
         self.variables, self.values, self.effects = int_vector(), word_vector(), real_vector()
 
     cdef double* add(self, Py_ssize_t variable, word value) except NULL:
@@ -28,7 +28,7 @@ cdef class Framing:
         return self.effects.reals + self.effects.size - self.base.n_outputs
 
     cdef int read_plane(self, Plane plane) except -1:
-        cdef Variables variables = self.rules.variables
+        cdef Variables variables = self.rows.variables
         cdef Py_ssize_t i, k, level
         cdef word old, new
         cdef double* effects
@@ -104,17 +104,13 @@ cdef class Framing:
         each variable with several changes, of which only one can be made.
         """
         cdef Trial base = self.base
-        cdef Rows rows = self.rules.rows
-        cdef Vector outputs = int_vector(), row_limits = int_vector(), own_limits = int_vector()
+        cdef Vector outputs = int_vector(), own_limits = int_vector()
         cdef Py_ssize_t i, k, count, n = self.variables.size
         cdef double* effects
         for k in range(0 if with_cheap else base.n_cheap, base.n_outputs):
             if not base.n_cheap <= k < base.n_cheap + base.n_objectives:
                 outputs.push(k)
-        count = outputs.size
-        for k in range(0 if rows is None else rows.count):
-            row_limits.push(-1 if rows.row(k).source == DROPPED else count)
-            count += rows.row(k).source != DROPPED
+        count = outputs.size + self.rows.count
         for i in range(n):
             if i and self.variables.ints[i - 1] == self.variables.ints[i]:
                 own_limits.push(own_limits.ints[i - 1])
@@ -138,14 +134,13 @@ cdef class Framing:
                 effects[count + k] = self.effects.reals[i * base.n_outputs + base.n_cheap + k]
             if own_limits.ints[i] >= 0:
                 effects[own_limits.ints[i]], program.origin.reals[own_limits.ints[i]] = -1, 1
-        if rows is not None:
-            self.enter_rows(program, row_limits)
+        self.enter_rows(program, outputs.size)
         self.work += n * program.width
         return program
 
-    cdef int enter_rows(self, Program program, Vector limits) except -1:
+    cdef int enter_rows(self, Program program, Py_ssize_t first) except -1:
         """A row's slack counts from its least, or if it has none, down from its most."""
-        cdef Rows rows = self.rules.rows
+        cdef Rows rows = self.rows
         cdef Py_ssize_t i, k, variable, index, end
         cdef word value
         cdef double amount
@@ -153,11 +148,11 @@ cdef class Framing:
         cdef Cell* cell
         rows.go_to(self.base.bits)
         for k in range(rows.count):
-            row, i = rows.row(k), limits.ints[k]
-            if i >= 0 and row.least > -INFINITY:
+            row, i = rows.row(k), first + k
+            if row.least > -INFINITY:
                 program.origin.reals[i] = row.load - row.least
                 program.spans.reals[i] = row.most - row.least
-            elif i >= 0:
+            else:
                 program.origin.reals[i] = min(row.most - row.load, 1e15)
         for i in range(self.variables.size):
             variable = self.variables.ints[i]
@@ -169,9 +164,8 @@ cdef class Framing:
                 index = rows.heads.ints[rows.slots.of(variable, value)]
                 while index >= 0:
                     cell = rows.cell(index)
-                    if limits.ints[cell.row] >= 0:
-                        program.effect(i)[limits.ints[cell.row]] += cell.coefficient * (
-                            amount if rows.row(cell.row).least > -INFINITY else -amount
-                        )
+                    program.effect(i)[first + cell.row] += cell.coefficient * (
+                        amount if rows.row(cell.row).least > -INFINITY else -amount
+                    )
                     index = cell.next
         return 0

@@ -5,12 +5,15 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.core_search cimport CoreSearch
 from bism._ext.hybrid.plane cimport Plane
+from bism._ext.hybrid.rows cimport Rows
 
 
 @cython.final
 cdef class Planner:
     cdef Commons commons
     cdef Plane plane
+    cdef Rows rows  # the rules', condensed
+    cdef Py_ssize_t rows_version
     cdef CoreSearch search  # the one under way
     cdef Front front  # real points, and the predicted ones that beat them
     cdef Py_ssize_t version, n_searches, beam

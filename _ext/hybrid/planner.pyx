@@ -6,6 +6,7 @@ being measured. Its work is counted in steps, and is bounded by the evaluations 
 
 cimport cython
 
+from bism._ext.hybrid.cliques cimport condensed
 from bism._ext.hybrid.framing cimport Framing
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.program cimport Program
@@ -15,6 +16,7 @@ cdef enum:
     SLICE = 1 << 20  # steps between two looks at the clock
     # Steps earned by each evaluation, while the searches pay and from then on.
     WORK_PER_STRING = 3000
+    WORK_PER_COSTLY_STRING = 50000
     WORK_WHEN_STALLED = 30
     STALLED_AFTER = 8  # times the work up to the last gain
     FIRST_WORK = 1 << 20  # counts as a gain, and is a few milliseconds
@@ -40,7 +42,7 @@ cdef class Planner:
         if self.work > STALLED_AFTER * max(<double>FIRST_WORK, self.work_at_gain):
             self.allowance += WORK_WHEN_STALLED
         else:
-            self.allowance += WORK_PER_STRING
+            self.allowance += WORK_PER_COSTLY_STRING if commons.costly else WORK_PER_STRING
         if self.plane is None:
             self.plane = Plane(Slots(commons.variables), trial)
             self.plane.refuted = (
@@ -90,7 +92,11 @@ cdef class Planner:
     cdef int begin(self) except -1:
         cdef Commons commons = self.commons
         cdef Goal goal = commons.draw_goal()
-        cdef Framing framing = Framing(commons.rules, goal.best_of(commons.front.members))
+        cdef Rows rows = commons.rules.rows
+        if self.rows is None or (rows is not None and rows.version != self.rows_version):
+            self.rows = Rows(commons.variables) if rows is None else condensed(rows)
+            self.rows_version = 0 if rows is None else rows.version
+        cdef Framing framing = Framing(self.rows, goal.best_of(commons.front.members))
         cdef bint with_cheap = self.has_polynomial() and not commons.rules.is_complete()
         cdef Program program = None
         if framing.base.n_objectives:

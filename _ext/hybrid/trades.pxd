@@ -18,7 +18,7 @@ cdef class Trades(Part):
     cdef Py_ssize_t n_surveys, n_coupled, n_trades
     cdef Vector gains  # by the value of the bits that the trade gave up
     cdef Exchanges exchanges
-    cdef double flatness  # the recent share of strings as infeasible as the best, while none is better
+    cdef double flatness  # the recent share of strings that were just as infeasible as the best
 
     cdef bint is_stranded(self) noexcept
     cdef bint is_ruled(self) noexcept

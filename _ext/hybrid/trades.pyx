@@ -2,7 +2,7 @@
 
 A limit that the function hides, such as a penalty for a full knapsack, takes trades: flip a few
 bits of one value, and then keep each flip of the other value that helps. Under known rules, and
-among many values, a move is one exchange. Both go on from slightly worse strings, as annealing does.
+among many values, a move is one exchange. Both go on from worse strings, as annealing does.
 """
 
 cimport cython
@@ -19,11 +19,6 @@ from bism._ext.hybrid.hunt cimport flipped
 from bism._ext.hybrid.kalman cimport direction, signed_flips
 from bism._ext.hybrid.part cimport LEADING, Job
 from bism._ext.hybrid.scatter cimport scatter
-
-import os
-cdef double T[16]
-for _i, _v in enumerate([0.1, 30, 4, 1, 0.25, 0.5]):
-    T[_i] = float(os.environ.get(f"T{_i}", _v))
 
 cdef enum:
     MOST_REFUSALS = 2
@@ -45,7 +40,14 @@ cdef double PATIENCE_PASSES = 4, PATIENCE_EARNED = 0.25  # at first, and for eac
 cdef double ONE_MORE_GIVEN = 0.15
 cdef double EXPLORATION = 0.7  # the weight of a bit's doubt against its worth...
 cdef double CAUTION = 1.2  # ...and of the log of how often it helped when offered
-cdef double TEMPERATURE = 0.4  # in median changes, once n_bits strings have brought no record
+# In median changes, once a pass's worth of strings has brought no record. An exchange is blinder
+# than a trade, so its median change is larger.
+cdef double TEMPERATURE = 0.4, EXCHANGE_TEMPERATURE = 0.15
+cdef double RULED_CLAIM = 3 * LEADING  # under rules, most of the other parts' strings are rejected
+cdef double RULED_PATIENCE = 8  # passes
+cdef double RULED_START = 0.2  # passes, in which the walk finds a fair string to start from
+cdef double LEAST_GIVING = 0.1  # the share of trades for the value whose giving up gains less
+cdef double FIRST_COUPLING = 0.4  # assumed before any survey
 
 
 @cython.final
@@ -147,7 +149,8 @@ cdef class Exchange(Job):
             self.base, outcome, self.kind, trades.goal.compare(outcome, self.base) > 0
         )
         if trades.goal.compare(outcome, trades.current) >= 0 or (
-            self.base is trades.current and trades.tolerates(outcome, T[0], trades.exchanges.worths)
+            self.base is trades.current
+            and trades.tolerates(outcome, EXCHANGE_TEMPERATURE, trades.exchanges.worths)
         ):
             trades.move_to(outcome)
         return None
@@ -179,22 +182,21 @@ cdef class Trades(Part):
     cdef double claim(self) noexcept:
         """Trades go first while they pay, unless the function still looks linear."""
         cdef Findings findings = self.commons.findings
+        cdef double scale = self.commons.scale, earned = PATIENCE_EARNED * (self.spent - self.idle)
         if self.is_stranded():
-            return LEADING * self.flatness * self.flatness + SURVEY_CLAIM * self.commons.rules.bind()
+            return LEADING * self.flatness * self.flatness + SURVEY_CLAIM * self.is_ruled()
         if self.commons.noisy or findings.trusted:
             return 0
-        if self.is_ruled() and (findings.opened or findings.proposed > T[3] * self.commons.scale):
-            return T[5] + T[1] * self.freshness(T[2] * self.commons.scale + T[4] * (self.spent - self.idle))
+        if self.is_ruled() and findings.proposed > RULED_START * scale:
+            return SURVEY_CLAIM + RULED_CLAIM * self.freshness(RULED_PATIENCE * scale + earned)
         if not findings.opened:
             return 0
         if not self.commons.variables.binary:
-            return self.freshness(self.commons.scale)
+            return 0 if findings.model_leads else LEADING * self.freshness(scale + earned)
         if findings.model_leads and (findings.model is None or findings.model.order < 2):
             return 0
         cdef double fit = min(1, self.coupling() / COUPLED)
-        cdef double horizon = (
-            PATIENCE_PASSES * fit * self.commons.scale + PATIENCE_EARNED * (self.spent - self.idle)
-        )
+        cdef double horizon = PATIENCE_PASSES * fit * scale + earned
         return fit * (SURVEY_CLAIM + COUPLED_CLAIM * fit * fit * self.freshness(horizon))
 
     cdef bint is_stranded(self) noexcept:
@@ -207,7 +209,9 @@ cdef class Trades(Part):
         if self.is_stranded():
             flat = trial.violation == self.current.violation
             self.flatness += (flat - self.flatness) / FLAT_MEMORY
-        return self.follow(trial) if record and (finder is not self or self.is_stranded()) else 0
+        if record and (finder is not self or self.is_stranded()):
+            self.follow(trial)
+        return 0
 
     cdef int follow(self, Trial record) except -1:
         if self.current is None or self.goal.compare(record, self.current) > 0:
@@ -255,7 +259,8 @@ cdef class Trades(Part):
         trade.survey = self.n_surveys < FIRST_SURVEYS or self.n_trades % TRADES_PER_SURVEY == 0
         cdef double* gains = self.gains.reals
         cdef double share = (gains[1] + 1) / (gains[0] + gains[1] + 2)
-        trade.value = commons.random.uniform() < (0.5 if trade.survey else 0.1 + 0.8 * share)
+        share = 0.5 if trade.survey else LEAST_GIVING + (1 - 2 * LEAST_GIVING) * share
+        trade.value = commons.random.uniform() < share
         trade.goal, trade.base = self.goal, self.current
         trade.others, trade.used = self.holders[1 - trade.value], int_vector()
         bit = trade.pick(self, self.holders[trade.value], False)
@@ -269,7 +274,7 @@ cdef class Trades(Part):
 
     cdef double coupling(self) noexcept:
         """How often a random flip helps once a random bit of the other value is given up."""
-        return (self.n_coupled + 0.4) / (self.n_surveys + 1)
+        return (self.n_coupled + FIRST_COUPLING) / (self.n_surveys + 1)
 
     cdef bint tolerates(self, Trial trial, double temperature, Worths worths) noexcept:
         """Whether to go on from a worse string, as annealing does."""

@@ -42,6 +42,7 @@ FORMS = {
     "values that differ": (VALUES, lambda x: -1.0 * (x[A] == x[B])),
     "values that differ, counted": (VALUES, lambda x: -np.sum(x[A] == x[B])),
     "a permutation": (VALUES, lambda x: len(set(x)) - 5),
+    "a permutation that passes or fails": (VALUES, lambda x: -float(len(set(x)) < 5)),
     "a sum of values": (VALUES, lambda x: -abs(x.sum() - 7)),
     "an order": (VALUES, lambda x: np.diff(x)),
     "a sum of wide values": ([70, 90], lambda x: 100 - x @ [1, 2]),
