@@ -1,6 +1,6 @@
 """What each item adds to a whole trade, by regression.
 
-Whole trades start and end next to a limit, so this is an item's value net of the room that it takes.
+Whole trades start and end next to a limit, so this is an item's value net of the room it takes.
 """
 
 cimport cython
