@@ -102,9 +102,9 @@ class Outside:
                 cause = f"could not be started: {error.strerror}; does it begin with a #! line?"
             except ValueError as error:
                 cause = str(error)
-            if said := last_output(err).strip():
-                cause += f"; its standard error ends: {printable(said[-SHOWN_CHARACTERS:])}"
-            raise ProgramError(f"`{self._pastable(point, scratch)}` {cause}")
+            lines = last_output(err)[-SHOWN_CHARACTERS:].splitlines()
+            said = [printable(line.strip()) for line in lines if line.strip()]
+            raise ProgramError(f"`{self._pastable(point, scratch)}` {cause}", said)
 
 
 def _folder(parent: str | None) -> tempfile.TemporaryDirectory[str]:

@@ -15,7 +15,16 @@ USER_MODULE_PREFIX = "_bism_user_"
 
 
 class ProgramError(RuntimeError):
-    """An outside program gave no value. The message holds its command line."""
+    """An outside program gave no value. Its arguments are the cause and its standard error."""
+
+    def __str__(self) -> str:
+        cause, said = self.args
+        return str(cause) + (f"; its standard error ends: {' | '.join(said)}" if said else "")
+
+    def __repr__(self) -> str:
+        """As a result shows its last failure."""
+        cause, said = self.args
+        return ": ".join([cause, *said[-1:]])
 
 
 class Terminated(KeyboardInterrupt):

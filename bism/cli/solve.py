@@ -84,7 +84,11 @@ def by_name(space: Space, point: Any) -> list[str]:
 def leading(shares: Mapping[Any, float] | None, title: str = "leading variables") -> list[str]:
     ranked = [pair for pair in (shares or {}).items() if pair[1] >= LEAST_SHARE][:LEADING]
     listed = ", ".join(f"{name} {share:.0%}" for name, share in ranked)
-    return [printable(f"{title}, by share of the variance: {listed}")] if ranked else []
+    return (
+        [printable(f"{title}, by share of the variance (an interaction counts for each): {listed}")]
+        if ranked
+        else []
+    )
 
 
 def importance_of(args: Namespace, result: Any) -> Any:

@@ -103,7 +103,8 @@ def test_a_failure_shows_the_command_and_its_standard_error(command):
     (message,) = command(f"{RUN} -- ./score.sh {{n}}", 2).err.splitlines()
     assert "`./score.sh 2` exited with status 3" in message
     assert message.endswith("no licence")
-    assert "1 evaluation failed" in command(f"{RUN} --on-error skip -- ./score.sh {{n}}").out
+    out = command(f"{RUN} --on-error skip -- ./score.sh {{n}}").out
+    assert "1 evaluation failed, last: `./score.sh 2` exited with status 3: no licence\n" in out
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,5 @@
-from typing import Any, final
+from typing import Any
 
 import numpy as np
-
-@final
-class Bit:
-    def __index__(self) -> int: ...
 
 class Bits(np.ndarray[Any, np.dtype[Any]]): ...
