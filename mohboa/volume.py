@@ -23,7 +23,7 @@ EXACT = [
 MOST_OBJECTIVES_BY_RAYS = 10  # beyond, a few rays hold all the volume, but boxes overlap little
 ROUNDS = 32  # independent estimates, between which Ctrl-C is heard
 ROUND_WORK = 2**24  # comparisons
-MOST_SAMPLES = 2**14  # in a round
+MOST_SAMPLES = 2**12  # in a round
 
 
 class Estimate(float):

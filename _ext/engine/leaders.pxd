@@ -11,6 +11,7 @@ cdef class Leaders:
     cdef dict tallies  # by fingerprint
     cdef list leading  # the tallies whose lower bounds no other's dominates
     cdef Front bounds, estimates  # theirs
+    cdef Front hurdle  # what a new string must come near, to become a rival
     cdef Front front  # their strings and fresh means, which are the answer
     cdef Py_ssize_t n_changes  # since the last ranking
     cdef Front best_bounds  # ever

@@ -57,7 +57,7 @@ cdef bint passes(Trial trial, Front front) noexcept:
 cdef class Leaders:
     def __init__(self):
         self.noise, self.tallies, self.leading = Noise(), {}, []
-        self.front = self.bounds = self.estimates = Front(MOST_LEADERS)
+        self.front = self.bounds = self.estimates = self.hurdle = Front(MOST_LEADERS)
         self.best_bounds = Front(4 * MOST_LEADERS)
 
     cdef bint offer(self, Trial trial) except -1:
@@ -91,7 +91,7 @@ cdef class Leaders:
         """Takes a new string. Returns whether it may be a leader."""
         if self.leading:
             self.noise.watch(trial, (<Tally>self.leading[0]).mean)
-        if not passes(self.noise.shifted(trial, HOPE), self.estimates):
+        if not passes(self.noise.shifted(trial, HOPE), self.hurdle):
             return False
         cdef Tally tally = Tally(trial)
         tally.estimate = self.noise.estimate(tally)
@@ -173,7 +173,11 @@ cdef class Leaders:
                     self.gained |= self.best_bounds.offer(bound)
         if self.gained:
             self.gained_at = self.n_seen
+        # A lone value may be a freak, and must not turn the next best strings away meanwhile.
+        self.hurdle = Front(MOST_LEADERS) if len(self.leading) == 1 else self.estimates
         for tally in tallies:
+            if tally.n_fresh and self.hurdle is not self.estimates:
+                self.hurdle.offer(tally.estimate)
             tally.stake = self.stake(tally)
             self.top_stake = max(self.top_stake, tally.stake)
         return self.cut_rivals()
@@ -181,10 +185,11 @@ cdef class Leaders:
     cdef int cut_rivals(self) except -1:
         cdef Tally tally
         if len(self.tallies) > len(self.leading) + self.n_changes + MOST_RIVALS:
-            stakes = sorted(
-                [(-tally.stake, key) for key, tally in self.tallies.items() if not tally.leads]
-            )
-            for _, key in stakes[MOST_RIVALS + self.n_changes:]:
+            stakes = sorted([
+                (-tally.stake, -tally.estimate.fitness, key)
+                for key, tally in self.tallies.items() if not tally.leads
+            ])
+            for _, _, key in stakes[MOST_RIVALS + self.n_changes:]:
                 del self.tallies[key]
         return 0
 
@@ -236,5 +241,5 @@ cdef class Leaders:
         twin.noise, twin.leading, twin.n_changes = self.noise.copy(), self.leading, self.n_changes
         twin.tallies = {key: tally.copy() for key, tally in self.tallies.items()}
         twin.front, twin.bounds, twin.estimates = self.front, self.bounds, self.estimates
-        twin.n_seen = self.n_seen
+        twin.hurdle, twin.n_seen = self.hurdle, self.n_seen
         return twin
