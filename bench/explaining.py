@@ -59,7 +59,10 @@ def few(seeds: range, kinds: list[str]) -> None:
             space, five, function = few_matter(kind, seed)
             result = bism.maximize(function, space, max_evaluations=300, seed=seed)
             measures = timed(result)
-            leading, pair = list(result.importance or ())[:5], list(result.interactions or [()])[0]
+            leading, pair = (
+                list(result.importance or ())[:5],
+                next(iter(result.interactions or [()])),
+            )
             rows.append([set(leading) == set(five), set(pair) == set(five[:2]), *measures])
         table = np.array(rows)
         print(

@@ -25,7 +25,7 @@ cdef double CLEAR_GAIN = 0.5
 cdef double OUT_OF_REACH = 3.2  # standard errors, at which `expected_gain` ends
 
 # These are repeats for each new string.
-cdef double FIRST_SHARE = 1 / 8.0  # until the size of the noise is known
+cdef double FIRST_SHARE = 1 / 8.0  # while the size of the noise is in doubt
 cdef double CLIMBING_SHARE = 0.08  # the most while leaders are soon overtaken anyway
 cdef double STUCK_SHARE = 0.3  # the most when they are not
 cdef double LEAST_SHARE = 0.005  # keeps the measure of the noise current
@@ -107,7 +107,7 @@ cdef class Leaders:
 
     cdef double share(self) noexcept:
         """How many repeats a new string earns."""
-        if self.noise.degrees < ENOUGH_DEGREES:
+        if self.noise.degrees < ENOUGH_DEGREES or self.noise.alert:
             return FIRST_SHARE
         cdef double stuck = min(1, 2.0 * (self.n_seen - self.gained_at) / self.n_seen)
         cdef double most = CLIMBING_SHARE + stuck * (STUCK_SHARE - CLIMBING_SHARE)

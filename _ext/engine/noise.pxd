@@ -24,6 +24,7 @@ cdef class Noise:
     cdef Vector variances  # of each output, pooled over the strings
     cdef Vector deviations  # their roots, enlarged while they rest on few repeats
     cdef Py_ssize_t degrees  # of freedom
+    cdef Py_ssize_t alert  # repeats for which a second freak value would be believed
     cdef double luck  # how far a first value tends to pass the fresh ones, in deviations
     cdef Vector weights, n_steps  # each deviation as a share of the steps between strings
     cdef Trial previous

@@ -12,6 +12,7 @@ cdef double STEP_MEMORY = 100  # strings
 cdef double MOST_LUCK = 3  # deviations, which the luckiest of a thousand values has
 cdef double CLEAR_STEP = 3  # deviations; a smaller step may be a tie
 cdef double NO_ACCIDENT = 5  # deviations
+cdef Py_ssize_t ALERT_REPEATS = 8  # two freak values so close together mean that the noise grew
 
 
 @cython.final
@@ -70,16 +71,17 @@ cdef class Noise:
         """Takes a repeat that the tally does not hold yet."""
         cdef Py_ssize_t i, width = min(repeat.n_outputs, tally.mean.n_outputs)
         cdef double drop, square, deviation, n = max(1, tally.n_fresh), luck = -MOST_LUCK
-        # A first value's luck would swell the estimate, so it counts only when it is needed.
-        cdef bint telling = tally.n_fresh or self.degrees < ENOUGH_DEGREES
-        for i in range(width if not tally.n_fresh else 0):
+        cdef bint freak = False, believed = self.alert > 0
+        for i in range(width):
             drop, deviation = tally.mean.outputs[i] - repeat.outputs[i], self.deviations.reals[i]
-            telling |= fabs(drop) > NO_ACCIDENT * deviation
-            if deviation > 0 and isfinite(drop):
+            freak |= fabs(drop) > NO_ACCIDENT * deviation * sqrt(1 + 1 / n)
+            if deviation > 0 and isfinite(drop) and not tally.n_fresh:
                 luck = max(luck, min(drop / deviation, NO_ACCIDENT))
+        self.alert = ALERT_REPEATS if freak else max(0, self.alert - 1)
         if luck > -MOST_LUCK:
             self.luck = max(0, min(MOST_LUCK, self.luck + (luck - self.luck) / LUCK_MEMORY))
-        if not telling:
+        # One freak value would swell the estimate, and so would the luck of first values.
+        if self.degrees >= ENOUGH_DEGREES and not (believed if freak else tally.n_fresh):
             return 0
         self.degrees += 1
         for i in range(width):
@@ -158,6 +160,7 @@ cdef class Noise:
         twin.variances, twin.deviations = self.variances.copy(), self.deviations.copy()
         twin.weights, twin.n_steps = self.weights.copy(), self.n_steps.copy()
         twin.degrees, twin.luck, twin.previous = self.degrees, self.luck, self.previous
+        twin.alert = self.alert
         return twin
 
 
