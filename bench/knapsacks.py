@@ -77,6 +77,7 @@ def instances(data):
     if data is not None:
         for name in ("knapsack.100.2", "knapsack.250.2"):
             yield name, mohboa.problems.read(data / "mo_knapsack" / name, "mo-knapsack")
+    yield "generated, 20 items, 3 knapsacks", mohboa.problems.knapsack(20, 3, seed=2027)
     yield "generated, 100 items, 3 knapsacks", mohboa.problems.knapsack(100, 3, seed=2027)
     yield "generated, 250 items, 3 knapsacks", mohboa.problems.knapsack(250, 3, seed=2027)
 

@@ -1,6 +1,6 @@
 """Time and memory at ten times the usual sizes, and at the stated limits. Linux only.
 
-python -m bench.scaling [--only growth limits]
+python -m bench.scaling [--only growth long limits]
 
 Each case runs in a new process, capped at 8 GB of address space and 120 s of CPU time. Memory is
 the growth of the resident peak during the call, which does not include making its input.
@@ -93,7 +93,7 @@ GROWTH: dict[str, tuple[Callable[[int], Call], int, int, int]] = {
 LIMITS: dict[str, Callable[[], Call]] = {
     "`Hybrid`, 1,000,000 bits": partial(timed_run, "Hybrid", 10**6),
     "`mohboa.Hybrid`, 1,000,000 bits": partial(timed_run, "mohboa.Hybrid", 10**6),
-    "`BISM`, 1,000,000 bits": partial(timed_run, "BISM", 10**6),
+    "`BISM`, 50,000 bits": partial(timed_run, "BISM", 50_000),
     "`HBOA`, 50,000 bits": partial(timed_run, "HBOA", 50_000),
     "`MOHBOA`, 50,000 bits": partial(timed_run, "mohboa.MOHBOA", 50_000),
     "`BISM`, 1,000,000 strings": partial(timed_run, "BISM", 100, population_size=10**6),
@@ -147,6 +147,17 @@ def growth() -> None:
         )
 
 
+def long() -> None:
+    print_heading("On 20,000 bits", "Evaluations", "Microseconds for each")
+    for name in "BISM", "HBOA":
+        for evaluations in 5000, 50_000:
+            call, start = run(name, 20_000, evaluations), perf_counter()
+            call()
+            print_row(
+                name, f"{evaluations:,}", f"{(perf_counter() - start) / evaluations * 1e6:.0f}"
+            )
+
+
 def limits() -> None:
     print_heading("At a limit", "Seconds", "MB", "Outcome")
     for name in LIMITS:
@@ -155,7 +166,7 @@ def limits() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (growth, limits)}
+    parts = {part.__name__: part for part in (growth, long, limits)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     for name in parser.parse_args().only:

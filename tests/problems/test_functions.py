@@ -9,7 +9,6 @@ from reference import problems as plain
 
 import bism
 from bism import problems
-from bism.problems.functions import instance_generator
 
 CASES = [
     *[(problems.onemax, n, sum) for n in (1, 64, 131)],
@@ -74,7 +73,7 @@ def test_known_values(factory, bits, value):
 
 @pytest.mark.parametrize(("n_bits", "k"), [(1, 0), (5, 4), (64, 4), (65, 1), (200, 7)])
 def test_nk_equals_its_definition(n_bits, k):
-    tables = instance_generator("seed", 2).random((n_bits - k, 2 << k))
+    tables = np.random.default_rng([*b"seed", 2]).random((n_bits - k, 2 << k))
     problem = problems.nk(n_bits, k, seed=2, scramble=1)
     for bits in runs_of_bits(n_bits):
         assert problem(scrambled(bits, 1)) == pytest.approx(plain.nk(bits.tolist(), tables))
@@ -88,7 +87,7 @@ def test_nk_target_is_the_best_of_all_strings(k):
 
 @pytest.mark.parametrize("side", [2, 7, 40])
 def test_ising_is_a_torus(side):
-    couplings = instance_generator("seed", 4).choice([-1, 1], (side, side, 2))
+    couplings = np.random.default_rng([*b"seed", 4]).choice([-1, 1], (side, side, 2))
     bits = np.random.default_rng(0).random((side, side)) < 0.5
     spins = 2 * bits - 1
     neighbours = np.stack([np.roll(spins, -1, 1), np.roll(spins, -1, 0)], -1)

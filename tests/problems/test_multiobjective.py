@@ -7,7 +7,6 @@ import pytest
 from reference import problems as plain
 
 from bism.problems import scrambling
-from bism.problems.functions import instance_generator
 from mohboa import problems
 
 PAIRS = [
@@ -35,7 +34,7 @@ def test_target_is_the_front_of_all_strings(factory):
 
 def test_random_knapsack():
     problem = pickle.loads(pickle.dumps(problems.knapsack(70, 3, seed=1)))
-    profits, weights = instance_generator("seed", 1).integers(10, 101, (2, 3, 70))
+    profits, weights = np.random.default_rng([*b"seed", 1]).integers(10, 101, (2, 3, 70))
     strings = np.random.default_rng(0).integers(0, 2, (20, 70))
     values, constraints = problem(strings)
     assert np.array_equal(values, strings @ profits.T)
