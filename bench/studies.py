@@ -55,6 +55,26 @@ def three_models(trial: Trial) -> float:
     return 1 - math.exp(-((cost + width + 1) ** 2 + 0.3 * (width + 3) ** 2) / 4)
 
 
+def six_models(trial: Trial) -> float:
+    model = trial.suggest_categorical("model", range(6))
+    random = np.random.default_rng(model)
+    loss = [0.3, 0.1, 0.4, 0, 0.2, 0.5][model]
+    for i in range([2, 3, 4, 4, 3, 4][model]):
+        weight, best = random.uniform(0.5, 3), random.uniform(0.1, 0.9)
+        loss += weight * (trial.suggest_float(f"{model}.{i}", 0, 1) - best) ** 2
+    return loss + 0.2 * (trial.suggest_categorical(f"{model}.kind", range(3)) != 1)
+
+
+def options(trial: Trial) -> float:
+    """Shared parameters, and four options that each bring one of their own."""
+    loss = boosting(trial)
+    for i, worth in enumerate([0.2, -0.1, 0.1, 0.3]):
+        loss += max(0, worth)
+        if trial.suggest_categorical(f"use{i}", [False, True]):
+            loss += 2 * (trial.suggest_float(f"amount{i}", 0, 1) - 0.2 * i - 0.1) ** 2 - worth
+    return loss
+
+
 def layers(trial: Trial) -> float:
     """The number of layers decides how many parameters there are."""
     count = trial.suggest_int("layers", 1, 8)
@@ -78,4 +98,4 @@ def pruned_and_noisy(trial: Trial) -> float:
     return final
 
 
-STUDIES = [branin, ten_floats, rippled, boosting, three_models, layers, pruned_and_noisy]
+STUDIES = [branin, ten_floats, rippled, boosting, three_models, six_models, options, layers, pruned_and_noisy]

@@ -194,6 +194,22 @@ def test_unused_parameters_cause_no_repeats_and_few_rebuilds(monkeypatch):
     assert len(set(strings_of(study))) >= 135
 
 
+def test_each_choice_of_a_switch_is_tuned_and_the_best_gets_most_trials():
+    def models(trial):
+        model = trial.suggest_categorical("model", ["plain", "easy", "broken", "fussy"])
+        if model == "broken":
+            raise ValueError
+        if model == "fussy":
+            return sum(30 * (trial.suggest_float(name, 0, 1) - 0.8) ** 2 for name in "abc")
+        return 0.6 if model == "plain" else 0.3 + trial.suggest_float("x", 0, 0.1)
+
+    study = new_study(direction="minimize")
+    study.optimize(models, n_trials=100, catch=ValueError)
+    chosen = [trial.params["model"] for trial in study.trials]
+    assert study.best_value < 0.1
+    assert chosen.count("fussy") > 50 > 5 * chosen.count("broken")
+
+
 def test_ranges_that_move_or_depend_on_each_other_are_followed():
     study = new_study()
     for low, high, peak in [(0, 10, 9), (0, 5, 2), (100, 200, 170)]:

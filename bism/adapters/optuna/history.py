@@ -14,6 +14,7 @@ from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
 from bism.adapters.optuna.scales import Scale
+from bism.adapters.optuna.switches import Switches
 
 Params = dict[str, float]  # in Optuna's internal form
 
@@ -44,6 +45,7 @@ class History:
         self.signs = signs  # which turn values into losses
         self.outcomes: list[Outcome] = []
         self.constraints: dict[str, None] = {}
+        self.switches = Switches()
         self.n_seen = 0
         self.open: dict[int, Params] = {}  # the trials not yet ended, with their values so far
         self._ranges: dict[str, deque[Scale]] = {}
@@ -122,6 +124,8 @@ class History:
                 self._live_branches[branch] = None
                 if len(self._live_branches) > RECENT_BRANCHES:
                     del self._live_branches[next(iter(self._live_branches))]
+        categoricals = [name for name, scale in scales.items() if not scale.ordered]
+        self.switches.add(outcome.params, categoricals, outcome.rank if losses else None)
 
     def _losses(self, trial: FrozenTrial) -> list[float] | None:
         if trial.state == TrialState.COMPLETE:

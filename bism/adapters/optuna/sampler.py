@@ -23,9 +23,7 @@ from bism.api import METHODS, method_class
 from bism.checks import check_choice
 from bism.seeds import Seed, resolve_seed
 
-KEPT_SEARCHES = (
-    4  # one for each recent set of fixed values, and usually there is only the empty one
-)
+KEPT_SEARCHES = 16  # one for each recent set of fixed values
 
 
 class Sampler(BaseSampler):
@@ -128,6 +126,15 @@ class Sampler(BaseSampler):
     def _propose(self, study: Study, trial: FrozenTrial) -> Params:
         self._follow(study, trial)
         fixed, random = self._fixed(study, trial), self._random(trial)
+        free = {name: scale for name, scale in self._history.scales.items() if name not in fixed}
+        repeats = bool(self._settings.get("noisy"))
+        if choice := self._history.switches.next_choice(free, random):
+            search = self._search(study, fixed | choice, random)
+            if proposal := search.propose(trial.number, random, repeats):
+                return proposal
+        return self._search(study, fixed, random).propose(trial.number, random, repeats)
+
+    def _search(self, study: Study, fixed: Params, random: Random) -> Search:
         search = self._searches.pop(key := frozenset(fixed.items()), None)
         if search is None or search.is_outdated():
             seed = random.getrandbits(48)
@@ -136,7 +143,7 @@ class Sampler(BaseSampler):
         self._searches[key] = search
         if len(self._searches) > KEPT_SEARCHES:
             del self._searches[next(iter(self._searches))]
-        return search.propose(trial.number, random, may_repeat=bool(self._settings.get("noisy")))
+        return search
 
     def _follow(self, study: Study, trial: FrozenTrial) -> None:
         # A pruner may hand over a view of the study that hides some trials.

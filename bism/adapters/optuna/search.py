@@ -38,7 +38,9 @@ class Search:
     def __init__(self, history: History, fixed: Params, build: Callable[..., Any]) -> None:
         self._history, self._fixed = history, fixed
         self._scales, self._constraints = self._free_scales(), list(history.constraints)
-        self._built_at, self._n_told = len(history.outcomes), 0
+        self._n_told, self._n_counted = 0, len(history.outcomes)
+        n_own = sum(self._agrees(outcome.params) for outcome in history.outcomes)
+        self._wait = min(REBUILD_TRIALS, REBUILD_SHARE * n_own)
         self._running: dict[int, _Running] = {}
         self.optimizer: Any = None
         if self._scales:
@@ -49,10 +51,10 @@ class Search:
             self.optimizer = build(space, initial=[self._point(best.params)] if untried else None)
 
     def is_outdated(self) -> bool:
-        waited = len(self._history.outcomes) - self._built_at
-        due = self.optimizer is None or waited >= min(
-            REBUILD_TRIALS, REBUILD_SHARE * self._built_at
-        )
+        outcomes = self._history.outcomes
+        self._wait -= sum(self._agrees(outcome.params) for outcome in outcomes[self._n_counted :])
+        self._n_counted = len(outcomes)
+        due = self.optimizer is None or self._wait <= 0
         return due and (
             self._free_scales() != self._scales
             or len(self._history.constraints) != len(self._constraints)
@@ -129,14 +131,16 @@ class Search:
 
     def _free_scales(self) -> dict[str, Scale]:
         scales = self._history.scales.items()
-        return {name: scale for name, scale in scales if scale.steps and name not in self._fixed}
+        settled = self._fixed.keys() | self._history.switches.unused_with(self._fixed)
+        return {name: scale for name, scale in scales if scale.steps and name not in settled}
+
+    def _agrees(self, params: Params) -> bool:
+        return all(params.get(name, value) == value for name, value in self._fixed.items())
 
     def _admits(self, params: Params) -> bool:
-        return all(
-            self._fixed.get(name, value) == value
-            and ((scale := self._scales.get(name)) is None or scale.low <= value <= scale.high)
-            for name, value in params.items()
-        )
+        scales = self._scales.items()
+        within = (each.low <= params[name] <= each.high for name, each in scales if name in params)
+        return self._agrees(params) and all(within)
 
     def _point(self, params: Params) -> Point:
         """Unused parameters all take one value, so that they do not look like differences."""
