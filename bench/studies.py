@@ -98,4 +98,14 @@ def pruned_and_noisy(trial: Trial) -> float:
     return final
 
 
-STUDIES = [branin, ten_floats, rippled, boosting, three_models, six_models, options, layers, pruned_and_noisy]
+STUDIES = [
+    branin,
+    ten_floats,
+    rippled,
+    boosting,
+    three_models,
+    six_models,
+    options,
+    layers,
+    pruned_and_noisy,
+]

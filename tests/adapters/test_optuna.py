@@ -118,7 +118,7 @@ def test_every_kind_of_parameter_conditions_and_constraints():
         return total
 
     study = new_study()
-    study.optimize(mixed, n_trials=400)
+    study.optimize(mixed, n_trials=200)
     assert study.best_value == 15
 
 
@@ -244,6 +244,14 @@ def test_the_rest_is_searched_around_fixed_values(enqueued):
     study.optimize(agreeing, n_trials=50)
     assert max(trial.value for trial in study.trials if not trial.params["x0"]) == 12
     assert len(set(strings_of(study))) == 80
+
+
+def test_the_rest_is_searched_while_an_enqueued_value_keeps_changing():
+    study = new_study()
+    for number in range(60):
+        study.enqueue_trial({"": number / 100})
+    study.optimize(lambda trial: bits(trial, 12).sum() + trial.suggest_float("", 0, 1), 60)
+    assert study.best_value > 12
 
 
 @pytest.mark.parametrize("head_start", [0, 10])

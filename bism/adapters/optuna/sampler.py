@@ -18,7 +18,7 @@ from optuna.trial import FrozenTrial, TrialState
 from bism.adapters import RUN_KEYWORDS, refuse_keywords
 from bism.adapters.optuna.history import History, Params
 from bism.adapters.optuna.scales import Scale
-from bism.adapters.optuna.search import Search
+from bism.adapters.optuna.search import Search, Settled
 from bism.api import METHODS, method_class
 from bism.checks import check_choice
 from bism.seeds import Seed, resolve_seed
@@ -52,7 +52,7 @@ class Sampler(BaseSampler):
         self._lock = threading.Lock()
         self._study_name: str | None = None
         self._history = History([])
-        self._searches: dict[frozenset[tuple[str, float]], Search] = {}
+        self._searches: dict[frozenset[tuple[str, float | None]], Search] = {}
         self._proposals: dict[int, Params] = {}  # by trial number, until the trial ends
         self._process: int | None = os.getpid()  # None in a copy that has not sampled yet
         self._reseeded = False
@@ -128,13 +128,13 @@ class Sampler(BaseSampler):
         fixed, random = self._fixed(study, trial), self._random(trial)
         free = {name: scale for name, scale in self._history.scales.items() if name not in fixed}
         repeats = bool(self._settings.get("noisy"))
-        if choice := self._history.switches.next_choice(free, random):
-            search = self._search(study, fixed | choice, random)
+        for name, value in self._history.switches.due(free, random)[: KEPT_SEARCHES // 2]:
+            search = self._search(study, fixed | {name: value}, random)
             if proposal := search.propose(trial.number, random, repeats):
                 return proposal
         return self._search(study, fixed, random).propose(trial.number, random, repeats)
 
-    def _search(self, study: Study, fixed: Params, random: Random) -> Search:
+    def _search(self, study: Study, fixed: Settled, random: Random) -> Search:
         search = self._searches.pop(key := frozenset(fixed.items()), None)
         if search is None or search.is_outdated():
             seed = random.getrandbits(48)
@@ -159,15 +159,17 @@ class Sampler(BaseSampler):
         for number in self._proposals.keys() - self._history.open.keys():
             del self._proposals[number]
 
-    def _fixed(self, study: Study, trial: FrozenTrial) -> Params:
+    def _fixed(self, study: Study, trial: FrozenTrial) -> Settled:
         """The values that an enqueued trial or a `PartialFixedSampler` has settled."""
         given, sampler = trial.system_attrs.get("fixed_params", {}), study.sampler
         while isinstance(sampler, PartialFixedSampler):
             given, sampler = sampler._fixed_params | given, sampler._base_sampler
-        fixed = {}
+        fixed: Settled = {}
         for name in given.keys() & self._history.distributions.keys():
             with suppress(ValueError):  # Optuna names the bad value, if the trial uses it
-                fixed[name] = self._history.distributions[name].to_internal_repr(given[name])
+                value = self._history.distributions[name].to_internal_repr(given[name])
+                earlier = (each.params.get(name) for each in reversed(self._history.outcomes))
+                fixed[name] = value if value in earlier else None
         return fixed
 
     def _random(self, trial: FrozenTrial, name: str = "") -> Random:

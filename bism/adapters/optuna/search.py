@@ -11,6 +11,9 @@ from bism.adapters.optuna.scales import Scale
 from bism.constrained import Constrained
 
 Point = dict[str, int]  # for each parameter searched, the index of its value
+# Values that are not the search's to choose. None stands for one that no trial has had, and then
+# the search learns from trials with any value.
+Settled = dict[str, float | None]
 
 # New parameters and ranges are taken in together, once the study has grown by this share or
 # this many trials. So a study with hundreds of conditional parameters rebuilds a few times.
@@ -30,13 +33,14 @@ class _Running:
 
 
 class Search:
-    """Searches the parameters known when it was built, apart from the `fixed` ones.
+    """Searches the parameters known when it was built, apart from the `settled` ones.
 
     It learns from every trial that agrees with those, whoever proposed it.
     """
 
-    def __init__(self, history: History, fixed: Params, build: Callable[..., Any]) -> None:
-        self._history, self._fixed = history, fixed
+    def __init__(self, history: History, settled: Settled, build: Callable[..., Any]) -> None:
+        self._history, self._settled = history, settled.keys() | set()
+        self._fixed = {name: value for name, value in settled.items() if value is not None}
         self._scales, self._constraints = self._free_scales(), list(history.constraints)
         self._n_told, self._n_counted = 0, len(history.outcomes)
         n_own = sum(self._agrees(outcome.params) for outcome in history.outcomes)
@@ -44,7 +48,7 @@ class Search:
         self._running: dict[int, _Running] = {}
         self.optimizer: Any = None
         if self._scales:
-            space = {name: scale.variable for name, scale in self._scales.items()}
+            space = {_key(name): scale.variable for name, scale in self._scales.items()}
             # With other values fixed, the best trial is a good guess but no longer a known one.
             best = history.best
             untried = best.losses is not None and not self._admits(best.params)
@@ -84,11 +88,11 @@ class Search:
 
     def _variation(self, unused: Params, used: Params, random: Random) -> Params:
         history = self._history
-        names = [name for name in used if name not in self._fixed]
+        names = [name for name in used if name not in self._settled] or list(self._scales)
         params = unused | used | self._fixed
-        for attempt in range(MOST_VARIATIONS if names else 0):
+        for attempt in range(MOST_VARIATIONS):
             if attempt < MOST_VARIATIONS // 2:  # after that the changes add up, and lead further
-                params |= {name: used[name] for name in names}
+                params |= used | self._fixed
             name = random.choice(names if attempt < MOST_VARIATIONS // 2 else list(self._scales))
             params[name] = history.scales[name].near(params[name], random)
             if not history.repeated_by(params) and not list(history.running_with(params)):
@@ -131,7 +135,7 @@ class Search:
 
     def _free_scales(self) -> dict[str, Scale]:
         scales = self._history.scales.items()
-        settled = self._fixed.keys() | self._history.switches.unused_with(self._fixed)
+        settled = self._settled | self._history.switches.unused_with(self._fixed)
         return {name: scale for name, scale in scales if scale.steps and name not in settled}
 
     def _agrees(self, params: Params) -> bool:
@@ -145,7 +149,12 @@ class Search:
     def _point(self, params: Params) -> Point:
         """Unused parameters all take one value, so that they do not look like differences."""
         params = self._history.first_values | params
-        return {name: scale.index_of(params[name]) for name, scale in self._scales.items()}
+        return {_key(name): scale.index_of(params[name]) for name, scale in self._scales.items()}
 
     def _params(self, point: Point) -> Params:
-        return {name: scale.value_at(point[name]) for name, scale in self._scales.items()}
+        return {name: scale.value_at(point[_key(name)]) for name, scale in self._scales.items()}
+
+
+def _key(name: str) -> str:
+    """Optuna allows an empty name, and a space does not."""
+    return f":{name}"

@@ -46,8 +46,8 @@ class Switches:
         chosen = [self._choosing[each] for each in fixed.items() if each in self._choosing]
         return {name for name, using in self._using.items() for each in chosen if not using & each}
 
-    def next_choice(self, free: Mapping[str, Scale], random: Random) -> dict[str, float]:
-        """The choice that is most due a trial, or none.
+    def due(self, free: Mapping[str, Scale], random: Random) -> list[Choice]:
+        """One switch's choices, with those most due a trial first, or none.
 
         A switch is used as often as its parameters are a share of all. Shared ones are learned
         faster by one search.
@@ -60,10 +60,10 @@ class Switches:
         draw = random.random() * max(governed.total(), len(self._using) - len(+governed))
         for name, count in governed.items():
             if (draw := draw - count) < 0:
-                return dict([self._most_due(name, free[name].steps + 1)])
-        return {}
+                return self._in_turn(name, free[name].steps + 1)
+        return []
 
-    def _most_due(self, name: str, n_choices: int) -> Choice:
+    def _in_turn(self, name: str, n_choices: int) -> list[Choice]:
         choices: list[Choice] = [(name, value) for value in range(n_choices)]
         ranked = sorted(self._best.keys() & choices, key=lambda each: (self._best[each], each))
         ranked += [each for each in choices if each not in self._best]
@@ -73,4 +73,4 @@ class Switches:
             n_params = max(1, sum(bool(using & trials) for using in self._using.values()))
             return float(self._attempts[ranked[place]] / n_params * (1 + place) ** RANK_POWER)
 
-        return ranked[min(range(n_choices), key=effort)]
+        return [ranked[place] for place in sorted(range(n_choices), key=effort)]
