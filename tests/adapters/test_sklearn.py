@@ -16,6 +16,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
+import bism
 from bism.adapters.sklearn import FeatureSelector
 
 FEATURES = np.random.default_rng(0).integers(2, size=(120, 6))
@@ -117,3 +118,14 @@ def test_clones_keep_checkpoints_of_their_own():
         cross_val_score(make_pipeline(selector, TREE), FEATURES, LABELS, cv=3, error_score="raise")
         assert len(list(Path().glob("run-*.db"))) == 3
     assert not Path("run.db").exists()
+
+
+def test_a_checkpoint_over_masks_is_carried_over_unless_the_data_differs():
+    def score(mask):
+        return cross_val_score(TREE, FEATURES[:, mask], LABELS, cv=2).mean()
+
+    bism.maximize(score, 6, initial=[0, 1, 0, 0, 1, 0], max_evaluations=1, checkpoint="run.db")
+    selector = FeatureSelector(TREE, cv=2, max_evaluations=1, checkpoint="run.db", random_state=0)
+    assert selector.fit(FEATURES, LABELS).best_score_ == 1
+    with pytest.raises(ValueError, match="another problem"):
+        selector.fit(FEATURES, FEATURES[:, 0])
