@@ -24,6 +24,7 @@ cdef class Leaders:
     cdef bint admit(self, Trial trial) except -1
     cdef double share(self) noexcept
     cdef Trial due(self)
+    cdef bint goes_first(self, Tally rival, Tally leader) noexcept
     cdef int rank(self) except -1
     cdef int cut_rivals(self) except -1
     cdef Trial bound(self, Tally tally)

@@ -15,7 +15,9 @@ cdef enum:
     MOST_RIVALS = 24
     MOST_LEADERS = 500
     LEADERS_PER_CHANGE = 8  # a ranking costs the square of the leaders, so many wait for several
-    TURNS_PER_LEADER = 3  # else a stream of lucky strings would leave the leaders unmeasured
+    # A stream of lucky strings would leave the leaders unmeasured, so some turns favour them.
+    TURNS_PER_LEADER = 3
+    FAVOUR = 3
 
 # These are in deviations of the noise.
 cdef double HOPE = 0.5  # a first value this close to the leaders makes a rival
@@ -127,13 +129,7 @@ cdef class Leaders:
                     rival = tally
             elif chosen is None or tally.n_fresh + tally.n_out < chosen.n_fresh + chosen.n_out:
                 chosen = tally
-        # A leader counts as a rival that is level. Tiny noise leaves nothing for rivals to decide.
-        if rival is not None and self.turn % TURNS_PER_LEADER and (
-            chosen is None
-            or self.noise.degrees >= ENOUGH_DEGREES
-            and SHARE_PER_STAKE * self.noise.weight() * rival.stake > LEAST_SHARE
-            and rival.stake > self.stake(chosen)
-        ):
+        if chosen is None or (rival is not None and self.goes_first(rival, chosen)):
             chosen = rival
         if chosen is None:
             return None
@@ -142,6 +138,13 @@ cdef class Leaders:
         cdef Trial trial = chosen.first.blank()
         trial.origin = RESAMPLE
         return trial
+
+    cdef bint goes_first(self, Tally rival, Tally leader) noexcept:
+        if self.noise.degrees < ENOUGH_DEGREES:
+            return False
+        if SHARE_PER_STAKE * self.noise.weight() * rival.stake <= LEAST_SHARE:
+            return False  # the noise is too small to leave it anything to decide
+        return rival.stake > self.stake(leader) * (1 if self.turn % TURNS_PER_LEADER else FAVOUR)
 
     cdef int rank(self) except -1:
         cdef list tallies = list(self.tallies.values())

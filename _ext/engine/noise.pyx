@@ -77,7 +77,9 @@ cdef class Noise:
             freak |= fabs(drop) > NO_ACCIDENT * deviation * sqrt(1 + 1 / n)
             if deviation > 0 and isfinite(drop) and not tally.n_fresh:
                 luck = max(luck, min(drop / deviation, NO_ACCIDENT))
-        self.alert = ALERT_REPEATS if freak else max(0, self.alert - 1)
+        self.alert = max(0, self.alert - 1)
+        if freak and self.degrees >= ENOUGH_DEGREES:
+            self.alert = ALERT_REPEATS
         if luck > -MOST_LUCK:
             self.luck = max(0, min(MOST_LUCK, self.luck + (luck - self.luck) / LUCK_MEMORY))
         # One freak value would swell the estimate, and so would the luck of first values.

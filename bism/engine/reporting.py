@@ -45,7 +45,7 @@ class Report:
         self._space, self._dtype = ledger.space, ledger.dtype
         self._n_objectives = max(len(run.signs), ledger.sequence.outputs.n_objectives)
         self.evaluations, self.rejected = ledger.evaluations, ledger.rejected
-        self.migrants, self.failures = ledger.migrants, ledger.failures
+        self.migrants, self.known, self.failures = ledger.migrants, ledger.known, ledger.failures
         self.last_failure = (ledger.skipped or NO_VALUE) if self.failures else None
         self.noisy, self.noise_noticed = standings.noisy, ledger.sequence.noise_noticed
         self.costly, self.seed = run.costly, run.seed

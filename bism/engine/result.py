@@ -42,6 +42,7 @@ class BaseResult:
     evaluations: int
     rejected: int  # points that the cheap constraints kept from the function
     migrants: int  # points told without being asked for; they are not in `evaluations`
+    known: int  # points given as `known`; nor are they
     failures: int  # evaluations that gave no value
     last_failure: str | None  # the cause of the last of them
     noisy: bool  # values were taken to vary between calls
@@ -161,6 +162,7 @@ class BaseResult:
             "space": x.shape[1],
             "answer": saving.array_to_json(answer),
             "log": saving.evaluations_to_json(none),
+            "known": 0,
             "failures": 0,
             "last_failure": None,
             "noisy": saved["n_samples"] is not None,

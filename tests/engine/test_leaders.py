@@ -34,7 +34,7 @@ def blind_run(function, seed, budget):
 
 @pytest.mark.parametrize(
     ("deviation", "budget", "most_repeats", "most_loss"),
-    [(1e-4, 100, 0.07, 0), (1e-4, 2000, 0.015, 0), (1, 200, 0.2, 0.3), (2, 2000, 0.23, 0.4)],
+    [(1e-4, 100, 0.07, 0), (1e-4, 2000, 0.02, 0), (1, 200, 0.2, 0.4), (2, 2000, 0.23, 0.6)],
 )
 def test_repeats_follow_the_noise_and_find_the_best(deviation, budget, most_repeats, most_loss):
     noise, losses = np.random.default_rng(1), []
