@@ -18,11 +18,16 @@ cdef class Design:
     cdef Py_ssize_t n_strings  # those that `settle` has taken in: a multiple of 64
     cdef Vector shares  # by feature, of the strings that have it; exactly a half for a spin
     cdef Vector absent, present  # by feature, its two values
-    cdef Vector signs
+    # The product that is selected: as bits that mark -1 if it is one of spins, and else as floats.
+    cdef Vector signs, product
+    cdef bint only_spins
 
     cdef int add(self, const word* string) except -1
     cdef int settle(self) except -1
-    cdef void spread(self, const int* features, Py_ssize_t order, float* column) noexcept
+    cdef void select(self, const int* features, Py_ssize_t order) noexcept
+    cdef double norm(self) noexcept
+    cdef double correlate(self, const float* values) noexcept
+    cdef void add_to(self, float* values, double factor) noexcept
 
     cdef inline word* column(self, Py_ssize_t feature) noexcept:
         return self.columns.words + feature * self.stride

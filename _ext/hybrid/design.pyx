@@ -18,12 +18,14 @@ from bism._ext.popcount cimport active_body, ones_in
 cdef extern from * nogil:
     """
     #include "popcount.h"
-    BISM_WIDEN(fill_column)
+    BISM_WIDEN(sum_column)
+    BISM_WIDEN(add_column)
     BISM_WIDEN(scale_column)
     BISM_WIDEN(sum_products)
     BISM_WIDEN(add_products)
     """
-    void fill_column_wide(int body, void* job)
+    void sum_column_wide(int body, void* job)
+    void add_column_wide(int body, void* job)
     void scale_column_wide(int body, void* job)
     void sum_products_wide(int body, void* job)
     void add_products_wide(int body, void* job)
@@ -42,6 +44,7 @@ ctypedef struct ColumnJob:
     float* column
     Py_ssize_t size
     float absent, present
+    double total
 
 ctypedef struct ProductJob:
     float* a
@@ -60,7 +63,7 @@ cdef class Design:
                 self.owners.push(i)
             self.firsts.push(self.owners.size)
         self.n_features = self.owners.size
-        self.columns, self.signs = word_vector(), word_vector()
+        self.columns, self.signs, self.product = word_vector(), word_vector(), int_vector()
         self.shares = real_vector(self.n_features)
         self.absent, self.present = real_vector(self.n_features), real_vector(self.n_features)
 
@@ -89,6 +92,7 @@ cdef class Design:
         cdef double share, deviation
         self.n_strings = 64 * n_words
         self.signs.resize(n_words)
+        self.product.resize(self.n_strings)
         for feature in range(self.n_features):
             share = ones_in(self.column(feature), n_words) / <double>self.n_strings
             if self.variables.n_levels(self.owners.ints[feature]) == 2:
@@ -100,35 +104,82 @@ cdef class Design:
             self.present.reals[feature] = (1 - share) / deviation if deviation else 0
         return 0
 
-    cdef void spread(self, const int* features, Py_ssize_t order, float* column) noexcept:
-        """Writes the product of these features for each string."""
-        cdef ColumnJob job = ColumnJob(<uint32_t*>self.signs.words, column, self.n_strings, 1, -1)
+    cdef void select(self, const int* features, Py_ssize_t order) noexcept:
+        """Makes the product of these features the subject of the next three methods."""
         cdef Py_ssize_t i, w, n_words = self.signs.size
         cdef word* signs = self.signs.words
         cdef word* bits
+        cdef ColumnJob job = ColumnJob(NULL, floats(self.product), self.n_strings, 0, 0, 0)
         self.signs.zero()
+        self.only_spins = True
         for i in range(order):
             if self.is_spin(features[i]):
                 bits = self.column(features[i])
                 for w in range(n_words):
                     signs[w] ^= ~bits[w]
-        fill_column_wide(active_body(), &job)
         for i in range(order):
             if not self.is_spin(features[i]):
-                job.bits = <uint32_t*>self.column(features[i])
+                if self.only_spins:
+                    self.product.zero()
+                    self.add_to(job.column, 1)
+                job.bits, self.only_spins = <uint32_t*>self.column(features[i]), False
                 job.absent = self.absent.reals[features[i]]
                 job.present = self.present.reals[features[i]]
                 scale_column_wide(active_body(), &job)
 
+    cdef double norm(self) noexcept:
+        """Its sum of squares."""
+        return self.n_strings if self.only_spins else self.correlate(floats(self.product))
 
-cdef void fill_column "fill_column"(void* pointer) noexcept nogil:
+    cdef double correlate(self, const float* values) noexcept:
+        if not self.only_spins:
+            return inner(floats(self.product), values, self.n_strings)
+        cdef ColumnJob job = ColumnJob(
+            <uint32_t*>self.signs.words, <float*>values, self.n_strings, 1, -1, 0
+        )
+        sum_column_wide(active_body(), &job)
+        return job.total
+
+    cdef void add_to(self, float* values, double factor) noexcept:
+        cdef ColumnJob job = ColumnJob(
+            <uint32_t*>self.signs.words, values, self.n_strings, factor, -factor, 0
+        )
+        if self.only_spins:
+            add_column_wide(active_body(), &job)
+        else:
+            add_scaled(values, floats(self.product), factor, self.n_strings)
+
+
+cdef inline float total_of(float* sums) noexcept nogil:
+    cdef Py_ssize_t k
+    for k in range(8):
+        sums[k] = (sums[k] + sums[k + 8]) + (sums[k + 16] + sums[k + 24])
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+
+
+cdef void sum_column "sum_column"(void* pointer) noexcept nogil:
+    cdef ColumnJob job = (<ColumnJob*>pointer)[0]
+    cdef float sums[LANES]
+    cdef Py_ssize_t block, k
+    cdef uint32_t bits
+    for k in range(LANES):
+        sums[k] = 0
+    for block in range(job.size // LANES):
+        bits = job.bits[block]
+        for k in range(LANES):
+            sums[k] += job.column[k] * (job.present if bits & BIT[k] else job.absent)
+        job.column += LANES
+    (<ColumnJob*>pointer).total = total_of(sums)
+
+
+cdef void add_column "add_column"(void* pointer) noexcept nogil:
     cdef ColumnJob job = (<ColumnJob*>pointer)[0]
     cdef Py_ssize_t block, k
     cdef uint32_t bits
     for block in range(job.size // LANES):
         bits = job.bits[block]
         for k in range(LANES):
-            job.column[k] = job.present if bits & BIT[k] else job.absent
+            job.column[k] += job.present if bits & BIT[k] else job.absent
         job.column += LANES
 
 
@@ -154,11 +205,7 @@ cdef void sum_products "sum_products"(void* pointer) noexcept nogil:
             sums[k] += job.a[k] * job.b[k]
         job.a += LANES
         job.b += LANES
-    for k in range(8):
-        sums[k] = (sums[k] + sums[k + 8]) + (sums[k + 16] + sums[k + 24])
-    (<ProductJob*>pointer).number = (
-        ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
-    )
+    (<ProductJob*>pointer).number = total_of(sums)
 
 
 cdef void add_products "add_products"(void* pointer) noexcept nogil:

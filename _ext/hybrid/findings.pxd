@@ -37,6 +37,10 @@ cdef class Findings:
     cdef bint variables_group  # in the latest round, the bottom level did
     cdef list blocks  # the bottom level's latest groups
 
+    # From the hierarchy or the regression, whichever first finds that only some variables fall into
+    # blocks. The hierarchy then works on those, and the regression on the others.
+    cdef Vector in_blocks
+
     # From the neighbours.
     cdef bint signs_wanted
     cdef Signs signs

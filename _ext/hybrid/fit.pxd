@@ -14,13 +14,13 @@ cdef class Fit:
     cdef Curve curve
     cdef Terms terms
     cdef Scan scan
-    cdef Vector targets, residuals, column  # floats, by string
+    cdef Vector targets, residuals, predictions  # floats, by string
     cdef double intercept
     cdef readonly double explained  # of the targets' variance, on strings not yet fitted
     cdef readonly double unexplained  # the same share as the fit itself estimates it
     cdef readonly double freedom  # the fit's degrees of freedom per string
     cdef double error  # the variance of a coefficient's estimate
-    cdef double freedom_sum, unexplained_before
+    cdef double freedom_sum, unexplained_before, enough
     cdef int phase, n_scans, n_sweeps
     cdef Py_ssize_t cursor, n_fitted
     cdef readonly Py_ssize_t work

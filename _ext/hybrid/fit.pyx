@@ -31,6 +31,7 @@ cdef double PROGRESS = 0.95  # it scans again if the last scan left at most this
 # A firm term has this chance, and a squared z score that shows it does not rest on its prior alone.
 cdef double FIRM_CHANCE = 0.3, FIRM_SCORE = 5
 cdef double LEAST_CHANCE = 0.08  # of a term that stays; half of what it took to enter
+cdef double LEAP = 1e-4  # of the error; the last digits cost as much again, and can wait
 cdef double MOST_FREEDOM = 0.9  # the corrections divide by what is left
 cdef double UNEXPLAINED_TO_BEND = 0.4  # a poorer model would bend the curve toward its own faults
 cdef double PRECISION = 1e-9  # the share of the variance that 32-bit floats blur
@@ -41,7 +42,7 @@ cdef class Fit:
     def __init__(self, Design design, bint straight):
         self.design, self.curve, self.terms = design, Curve(straight), Terms(design)
         self.scan, self.unexplained = Scan(self.terms), 1
-        self.targets, self.residuals, self.column = int_vector(), int_vector(), int_vector()
+        self.targets, self.residuals, self.predictions = int_vector(), int_vector(), int_vector()
 
     cdef Py_ssize_t n_bytes(self) noexcept:
         cdef Terms terms = self.terms
@@ -55,7 +56,7 @@ cdef class Fit:
         self.n_fitted = self.targets.size
         self.targets.resize(n)
         self.residuals.resize(n)
-        self.column.resize(n)
+        self.predictions.resize(n)
         for i in range(n):
             floats(self.residuals)[i] = -self.intercept
         self.curve.settle(n)
@@ -88,10 +89,8 @@ cdef class Fit:
     cdef void predict(self, Term* term) noexcept:
         term.norm = 0
         if term.coefficient:
-            self.design.spread(term.features, term.order, floats(self.column))
-            add_scaled(
-                floats(self.residuals), floats(self.column), -term.coefficient, self.column.size
-            )
+            self.design.select(term.features, term.order)
+            self.design.add_to(floats(self.residuals), -term.coefficient)
 
     cdef int judge(self) except -1:
         """Scores the predictions on the new strings, before it learns from them."""
@@ -113,7 +112,7 @@ cdef class Fit:
         self.measure()
         if not old:
             self.terms.learn_priors(self.error)
-        self.unexplained_before = self.unexplained
+        self.unexplained_before, self.enough = self.unexplained, LEAP * self.unexplained
         return self.begin_scan()
 
     cdef void bend(self) noexcept:
@@ -121,7 +120,7 @@ cdef class Fit:
         cdef Py_ssize_t i, n = self.design.n_strings
         cdef float* targets = floats(self.targets)
         cdef float* residuals = floats(self.residuals)
-        cdef float* predictions = floats(self.column)
+        cdef float* predictions = floats(self.predictions)
         cdef float inflation = 1 / (1 - self.freedom)
         for i in range(n):
             predictions[i] = targets[i] - inflation * residuals[i]
@@ -141,15 +140,14 @@ cdef class Fit:
 
     cdef void update(self, Term* term) noexcept:
         cdef Py_ssize_t n = self.design.n_strings
-        cdef float* column = floats(self.column)
         cdef Kind* kind = self.terms.kind(term.kind)
         if term.norm and not term.coefficient and self.n_sweeps:  # dropped by the last sweep
             return
-        self.design.spread(term.features, term.order, column)
+        self.design.select(term.features, term.order)
         if not term.norm:
-            term.norm = max(1e-9, inner(column, column, n))
+            term.norm = max(1e-9, self.design.norm())
         cdef double slack = 1 - self.freedom, old = term.coefficient
-        cdef double estimate = old + inner(column, floats(self.residuals), n) / (term.norm * slack)
+        cdef double estimate = old + self.design.correlate(floats(self.residuals)) / (term.norm * slack)
         cdef double score = estimate * estimate * term.norm / (n * self.error)
         term.mean = kind.shrinkage * estimate
         term.chance = 1 / (1 + exp(-kind.log_odds - 0.5 * kind.shrinkage * score))
@@ -162,7 +160,7 @@ cdef class Fit:
             term.coefficient += (term.chance * term.mean - old) / (1 + slope * (1 / slack - 1))
             self.freedom_sum += slope
         if term.coefficient != old:
-            add_scaled(floats(self.residuals), column, old - term.coefficient, n)
+            self.design.add_to(floats(self.residuals), old - term.coefficient)
 
     cdef int end_sweep(self) except -1:
         self.freedom = min(MOST_FREEDOM, self.freedom_sum / self.design.n_strings)
@@ -174,7 +172,9 @@ cdef class Fit:
         self.work += TERM_WORK * self.terms.count + STRING_WORK * self.design.n_strings
         if self.n_sweeps < SWEEPS_PER_SCAN:
             return 0
-        if self.unexplained < PROGRESS * self.unexplained_before and self.n_scans < MOST_SCANS:
+        if self.n_scans < MOST_SCANS and (
+            self.enough < self.unexplained < PROGRESS * self.unexplained_before
+        ):
             self.unexplained_before = self.unexplained
             return self.begin_scan()
         self.phase = IDLE

@@ -23,12 +23,15 @@ cdef class Hierarchy(Part):
     cdef list groups  # of this level, or None between rounds
     cdef list settled, doubtful  # the next level's groups that are sure, and this one's others
     cdef list climbed
+    cdef Vector scope  # the variables that it works on, if not all
+    cdef Trial backdrop  # then the values of the others, for this level
     cdef double agreement  # the chance that two unrelated groups agree in one climb
     cdef Py_ssize_t stage  # changes when the climbs under way become useless
     cdef Py_ssize_t height
 
     cdef int begin(self, list groups) except -1
     cdef int add(self, Trial trial) except -1
+    cdef list without_loners(self, list groups)
     cdef list regroup(self)
     cdef int narrow(self, list bundles) except -1
     cdef Group single(self, Py_ssize_t variable)

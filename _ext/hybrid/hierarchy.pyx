@@ -9,7 +9,7 @@ cimport cython
 
 from bism._ext.core.arithmetic cimport pow
 from bism._ext.core.bits cimport mix
-from bism._ext.core.vector cimport int_vector, word_vector
+from bism._ext.core.vector cimport counting, int_vector, word_vector
 from bism._ext.engine.trial cimport new_trial
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport Findings
@@ -23,6 +23,7 @@ cdef enum:
 cdef double SHRINKAGE = 0.6  # a level counts if it leaves at most this share of its groups
 cdef double RISK = 0.01  # chance groupings allowed at the bottom; cheaper levels allow fewer
 cdef double MOST_AGREEMENT = 0.85  # variables that never vary would make it 1
+cdef double MOST_LONERS = 0.15  # of the variables
 cdef double WORTH_NARROWING = 0.9  # the most of the groups that may stay in doubt
 
 
@@ -74,6 +75,8 @@ cdef class Hierarchy(Part):
         cdef Findings findings = self.commons.findings
         if self.commons.noisy or not findings.opened:
             return 0
+        if self.groups is None and self.scope is not findings.in_blocks:
+            return LEADING
         if self.groups is not None or findings.variables_group:
             return LEADING / ((1.0 + findings.rounds) * (1.0 + findings.rounds))
         if findings.rounds or findings.model_leads:
@@ -85,12 +88,15 @@ cdef class Hierarchy(Part):
         cdef Climb climb = Climb()
         cdef Py_ssize_t i, drawn, pattern
         cdef Group group
+        cdef Vector scope
         if self.groups is None:
             self.goal, self.height = commons.draw_goal(), 0
-            self.begin([self.single(i) for i in range(commons.variables.count)])
+            self.scope = commons.findings.in_blocks
+            scope = counting(commons.variables.count) if self.scope is None else self.scope
+            self.begin([self.single(scope.ints[i]) for i in range(scope.size)])
         climb.stage, climb.groups = self.stage, self.doubtful
         climb.untried_groups, climb.untried_patterns = int_vector(), int_vector()
-        climb.current = new_trial(NULL, commons.n_bits)
+        climb.current = new_trial(NULL if self.scope is None else self.backdrop.bits, commons.n_bits)
         for i, group in enumerate(self.doubtful + self.settled):
             drawn = commons.random.below(group.n_patterns)
             group.write(drawn, climb.current.bits, commons.variables)
@@ -105,6 +111,8 @@ cdef class Hierarchy(Part):
         """Starts a level. None ends the round."""
         self.groups = self.doubtful = groups
         self.settled, self.climbed = [], []
+        if self.scope is not None:
+            self.backdrop = self.goal.best_of(self.commons.front.members)
         self.stage += 1
         self.height += 1
         self.commons.findings.rounds += groups is None
@@ -130,12 +138,27 @@ cdef class Hierarchy(Part):
         cdef list groups = [self.joined(bundle) for bundle in bundles] if shrank else None
         if self.height == 1:
             commons.findings.variables_group = shrank
-            if shrank:
+            if shrank and self.scope is None:
                 commons.findings.blocks = [
                     sorted([group.members.ints[i] for i in range(group.members.size)])
                     for group in groups
                 ]
+            if shrank and commons.findings.in_blocks is None:
+                groups = self.without_loners(groups)
         return self.begin(groups)
+
+    cdef list without_loners(self, list groups):
+        """Many variables that joined no group would keep the next level from shrinking."""
+        cdef Group group
+        cdef Py_ssize_t i
+        cdef list joined = [group for group in groups if group.members.size > 1]
+        if len(groups) - len(joined) <= MOST_LONERS * self.commons.variables.count:
+            return groups
+        self.scope = self.commons.findings.in_blocks = int_vector()
+        for group in joined:
+            for i in range(group.members.size):
+                self.scope.push(group.members.ints[i])
+        return joined
 
     cdef list regroup(self):
         """The groups, in bundles that have moved together in every climb so far."""

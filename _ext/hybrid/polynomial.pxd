@@ -24,6 +24,7 @@ cdef class Polynomial:
     cdef Vector flipped, residuals, sizes
     cdef Py_ssize_t version, order, n_pairs, n_higher
 
+    cdef Vector changes_that_count(self)
     cdef int gather(self, int first, Vector marks, Vector piece) except -1
     cdef bint covers(self, Trial trial) noexcept
     cdef bint misses(self, Trial trial) noexcept

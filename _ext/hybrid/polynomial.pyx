@@ -72,6 +72,19 @@ cdef class Polynomial:
                 tops[top_of(tops, others.ints[i])] = top_of(tops, variable)
         return sets_of(workspace, tops, len(self.neighbours))
 
+    cdef Vector changes_that_count(self):
+        """Those of the variables that are in a term or in a subset."""
+        cdef Vector found = int_vector()
+        cdef Py_ssize_t i, change
+        cdef bint counts
+        for i in range(self.changes.variables.count):
+            counts = self.changes.variables.subset_index(i) >= 0
+            for change in range(self.changes.first(i), self.changes.first(i + 1)):
+                counts |= (<Vector>self.terms_of[change]).size > 0
+            for change in range(self.changes.first(i), self.changes.first(i + 1) if counts else 0):
+                found.push(change)
+        return found
+
     cdef int gather(self, int first, Vector marks, Vector piece) except -1:
         """Collects the marked variables that terms join to `first`, and clears their marks."""
         cdef Py_ssize_t j, done = 0

@@ -9,6 +9,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from bism._ext.core.variables cimport Variables
+from bism._ext.core.vector cimport Vector, int_vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.design cimport Design
@@ -42,15 +43,21 @@ cdef double GUEST_DISTANCE = 0.2  # of the bits: closer strings are one trail, n
 # Shares of the variance that it predicts on new strings: for a long turn, for an estimate to be
 # posted, and for that estimate's pieces to be believed.
 cdef double PROMISING = 0.04, USEFUL = 0.1, TELLING = 0.15
+cdef double LIKELY = 0.9, SURE = 0.99999  # chances of terms: to order the turns, and to divide
+cdef double LARGEST_BLOCK = 0.15, MOSTLY = 0.8  # of the variables; random links cannot meet both
 
 
 @cython.final
 cdef class Sample(Job):
+    cdef Trial held
+
     cdef Trial step(self, Trial outcome):
         cdef Regression regression = <Regression>self.part
         if outcome is None:
+            self.held = regression.held
             return regression.draw()
-        regression.take(outcome)
+        if self.held is regression.held:
+            regression.take(outcome)
         return None
 
 
@@ -64,15 +71,22 @@ cdef class Regression(Part):
     cdef double seconds  # of this round, only to be reported
     cdef readonly double explained  # of the worst objective, on new strings, over recent rounds
     cdef double error, error_at_gain
-    cdef Py_ssize_t spent_at_gain
+    cdef Py_ssize_t spent_at_start, spent_at_gain, strings_at_gain
+    cdef Trial held  # once the variables are divided, the string that gives the other variables their values
     cdef bint in_blocks
 
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
-        self.role, self.fits, self.guests, self.next_round = FITS, [], [], FIRST_ROUND
+        self.role, self.guests = FITS, []
         self.room = min(<Py_ssize_t>MOST_STRINGS, MOST_CELLS // (commons.n_changes + 1))
         self.room *= self.room >= commons.n_changes  # or even a linear fit is out of reach
+        self.forget()
+
+    cdef int forget(self) except -1:
+        self.design, self.fits, self.next_round, self.n_fitting = None, [], FIRST_ROUND, 0
         self.error = self.error_at_gain = 1
+        self.explained = self.strings_at_gain = 0
+        return 0
 
     cdef double claim(self) noexcept:
         if not self.has_turn():
@@ -80,7 +94,7 @@ cdef class Regression(Part):
         if self.error < EXACT:
             return WATCHING_CLAIM
         cdef double patience = min(1, self.horizon() / (1 + self.spent))
-        if self.commons.findings.variables_group:
+        if self.commons.findings.variables_group and self.held is None:
             return patience * patience
         if self.commons.noisy or patience == 1:  # under noise, more strings always help it
             return OWN_TURN * patience * patience
@@ -89,8 +103,9 @@ cdef class Regression(Part):
     cdef double horizon(self) noexcept:
         """The strings that it has earned."""
         cdef double passes = LONG_TURN if self.explained > PROMISING else FIRST_TURN
-        return max(
-            EXTENSION * self.spent_at_gain, passes * self.commons.scale * (self.error > SETTLED)
+        return self.spent_at_start + max(
+            EXTENSION * (self.spent_at_gain - self.spent_at_start),
+            passes * self.commons.scale * (self.error > SETTLED),
         )
 
     cdef bint has_turn(self) noexcept:
@@ -100,7 +115,9 @@ cdef class Regression(Part):
             return False
         if commons.noisy:
             return findings.opened or findings.proposed >= NOISY_WAIT * commons.scale
-        if not findings.opened or findings.trusted or not (findings.abandoned or findings.tangled):
+        if not findings.opened or findings.trusted:
+            return False
+        if not (findings.abandoned or findings.tangled or self.held is not None):
             return False
         return findings.rounds or not (
             self.in_blocks or commons.n_changes > MOST_CHANGES_TO_GO_FIRST
@@ -114,11 +131,14 @@ cdef class Regression(Part):
         cdef Commons commons = self.commons
         cdef Variables variables = commons.variables
         cdef Trial trial = commons.random_trial()
+        cdef Vector held = commons.findings.in_blocks
         cdef Py_ssize_t i, level
         for i in range(0 if variables.binary else variables.count):
             if variables.size(i) > <size_t>variables.n_levels(i):
                 level = commons.random.below(variables.n_levels(i))
                 variables.put(trial.bits, i, variables.level_value(i, level))
+        for i in range(0 if self.held is None else held.size):
+            variables.put(trial.bits, held.ints[i], variables.get(self.held.bits, held.ints[i]))
         commons.rules.mend(trial.bits, NULL, commons.random)
         return trial
 
@@ -153,9 +173,12 @@ cdef class Regression(Part):
             if distance < GUEST_DISTANCE * trial.n_bits:
                 return 0
         self.guests = self.guests[-RECENT_GUESTS:] + [trial]
-        return self.take(trial)
+        return self.take(trial) if self.held is None else 0
 
     cdef bint think(self) except -1:
+        if self.held is None and self.commons.findings.in_blocks is not None:
+            self.held, self.spent_at_start = self.commons.any_leader(), self.spent
+            self.forget()
         if not self.n_fitting and (self.design is None or self.design.n_added < self.next_round):
             return False
         cdef double started = perf_counter() - self.seconds
@@ -189,12 +212,41 @@ cdef class Regression(Part):
         self.next_round = (<Py_ssize_t>(GROWTH * n_strings) + 63) & -64
         findings.estimating = self.error >= EXACT and self.spent < self.horizon()
         if self.error < PROGRESS * self.error_at_gain:
-            self.error_at_gain, self.spent_at_gain = self.error, self.spent
-        self.in_blocks = self.explained > TELLING and fit.terms.fall_into_blocks()
+            self.error_at_gain, self.strings_at_gain = self.error, n_strings
+            self.spent_at_gain = self.spent
+        self.in_blocks = self.explained > TELLING and self.finds_blocks(fit)
         if self.error < SETTLED or (self.explained > USEFUL and (
             self.error < findings.estimate_error / 2 or n_strings >= 2 * findings.estimate_strings
         )):
             self.post()
+        if TELLING < self.explained and n_strings > EXTENSION * self.strings_at_gain > 0:
+            if findings.in_blocks is None and not self.commons.noisy and self.error > EXACT:
+                self.divide(fit)
+        return 0
+
+    cdef bint finds_blocks(self, Fit fit) except -1:
+        cdef Vector sizes = fit.terms.piece_sizes(LIKELY)
+        cdef Py_ssize_t i, n_joined = 0
+        for i in range(sizes.size):
+            if sizes.ints[i] > LARGEST_BLOCK * sizes.size:
+                return False
+            n_joined += sizes.ints[i] > 1
+        return n_joined > MOSTLY * sizes.size
+
+    cdef int divide(self, Fit fit) except -1:
+        """Leaves the small pieces to the hierarchy, if there are large ones too.
+
+        What the fit cannot explain may be a hierarchy on the small ones, which is noise to it.
+        """
+        cdef Vector sizes = fit.terms.piece_sizes(SURE), small = int_vector()
+        cdef Py_ssize_t i, n_large = 0
+        for i in range(sizes.size):
+            if sizes.ints[i] > LARGEST_BLOCK * sizes.size:
+                n_large += 1
+            elif sizes.ints[i] > 1:
+                small.push(i)
+        if n_large and small.size > LARGEST_BLOCK * sizes.size:
+            self.commons.findings.in_blocks = small
         return 0
 
     cdef int post(self) except -1:

@@ -9,7 +9,7 @@ cimport cython
 from libc.math cimport INFINITY, sqrt
 
 from bism._ext.core.variables cimport Variables
-from bism._ext.core.vector cimport Vector, counting, int_vector
+from bism._ext.core.vector cimport Vector, int_vector
 from bism._ext.engine.front cimport Front
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport EXACT, SETTLED, Findings
@@ -134,7 +134,7 @@ cdef class Solver(Part):
             self.version != model.version
         ):
             self.renew(model)
-        if self.work >= min(self.allowance, self.work_limit):
+        if self.work >= min(self.allowance, self.work_limit) or not self.annealer.free_changes.size:
             if self.ungrafted:
                 self.ungrafted, self.donor = False, self.annealer.front.members[0]
             return False
@@ -200,7 +200,7 @@ cdef class Solver(Part):
         cdef Py_ssize_t k
         estimate.base.done = True
         front.offer(estimate.base)
-        self.annealer = Annealer(estimate, counting(estimate.changes.count), front, commons.random)
+        self.annealer = Annealer(estimate, estimate.changes_that_count(), front, commons.random)
         self.annealer.work_before = self.work_at_gain = self.work
         self.ungrafted = commons.n_objectives == 1 and not commons.noisy and error < WORTH_GRAFTING
         self.ties_tried.clear()
@@ -209,6 +209,7 @@ cdef class Solver(Part):
                 max(error, EXACT) / n_strings
             )
         if error > SETTLED:
+            self.error_at_grant = INFINITY
             self.n_runs, self.work_limit = 0, self.work + ROUGH_SWEEPS * estimate.members.size
             self.allowance = max(self.allowance, self.work_limit)
             return 0

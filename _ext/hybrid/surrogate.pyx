@@ -11,7 +11,7 @@ from libc.math cimport fabs
 from bism._ext.core.vector cimport counting, int_vector
 from bism._ext.hybrid.changes cimport Changes
 from bism._ext.hybrid.commons cimport Commons
-from bism._ext.hybrid.findings cimport Findings
+from bism._ext.hybrid.findings cimport EXACT, SETTLED, Findings
 from bism._ext.hybrid.hunt cimport CAUGHT, TOO_DEEP, Hunt, comparable
 from bism._ext.hybrid.part cimport FITS, LEADING, PREDICTS
 from bism._ext.hybrid.polynomial cimport MOST_ORDER, key_of
@@ -131,8 +131,12 @@ cdef class Surrogate(Part):
             return 0
         if self.trusted:
             return WATCHING_CLAIM
+        if findings.in_blocks is not None and not self.is_sparse():
+            return WAITING_CLAIM
         if findings.model_leads or (findings.tangled and findings.estimating):
             return WAITING_CLAIM
+        if findings.estimate is not None and EXACT < findings.estimate_error < SETTLED:
+            return WAITING_CLAIM  # the few terms that there are do not make it exact
         if self.model is None or self.spent < FIRST_TURN * scale:
             return LEADING
         if self.model.mostly_pairs() and self.spent < scale * scale:

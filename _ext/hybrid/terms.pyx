@@ -25,8 +25,6 @@ cdef double HOPED_LINKED = 1, HOPED_PAIRS = 2, MOST_HOPE = 0.3, STRINGS_TO_HOPE 
 cdef double PRIOR_REAL = 0.2, PRIOR_CANDIDATES = 4  # what each kind has seen before any data
 cdef double LEAST_SEEN = 0.2
 cdef double MOST_CHANCE = 0.97
-cdef double SURE = 0.9  # the chance from which a term joins blocks
-cdef double LARGEST_BLOCK = 0.15, MOSTLY = 0.8  # of the variables; random links cannot meet both
 
 
 @cython.final
@@ -131,27 +129,25 @@ cdef class Terms:
             return FAR
         return <Support>min(missing, <Py_ssize_t>FAR)
 
-    cdef bint fall_into_blocks(self) except -1:
-        """Whether the firm terms join most variables into small sets, and none into a large one."""
-        cdef Py_ssize_t i, j, count = self.design.variables.count, n_joined = 0
+    cdef Vector piece_sizes(self, double sure):
+        """For each variable, how many the terms of that chance join it to, with itself."""
+        cdef Py_ssize_t i, j, count = self.design.variables.count
+        cdef Vector sizes = int_vector(count)
         cdef Workspace workspace = Workspace("blocks")
         cdef int* tops = singletons(workspace, count)
-        cdef int* sizes = <int*>workspace.zeros(count, sizeof(int))
         cdef int* owners = self.design.owners.ints
         cdef Term* term
         for i in range(self.count):
             term = self.at(i)
-            for j in range(1, term.order if term.chance > SURE else 0):
+            for j in range(1, term.order if term.chance > sure else 0):
                 tops[top_of(tops, owners[term.features[j]])] = top_of(
                     tops, owners[term.features[0]]
                 )
         for i in range(count):
-            sizes[top_of(tops, i)] += 1
+            sizes.ints[top_of(tops, i)] += 1
         for i in range(count):
-            if sizes[i] > LARGEST_BLOCK * count:
-                return False
-            n_joined += sizes[i] if sizes[i] > 1 else 0
-        return n_joined > MOSTLY * count
+            sizes.ints[i] = sizes.ints[top_of(tops, i)]
+        return sizes
 
     cdef void learn_priors(self, double error) noexcept:
         """One step of expectation maximization. `error` is the variance of an estimate."""
