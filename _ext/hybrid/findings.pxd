@@ -24,6 +24,7 @@ cdef class Findings:
     cdef Vector free_changes  # those that the model knows
     cdef bint trusted, abandoned
     cdef Py_ssize_t checked  # strings in a row that the model got right, once that says enough
+    cdef bint nested  # its terms form blocks, but so many that the hierarchy should go first
     cdef bint tangled  # its terms overlap, where the regression needs fewer strings than hunts
 
     # From the regression.

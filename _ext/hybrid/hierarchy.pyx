@@ -81,7 +81,7 @@ cdef class Hierarchy(Part):
             return LEADING / ((1.0 + findings.rounds) * (1.0 + findings.rounds))
         if findings.rounds or findings.model_leads:
             return 0
-        return LEADING if findings.proposed >= FIRST_TURN * self.commons.scale else 0
+        return LEADING if findings.nested or findings.proposed >= FIRST_TURN * self.commons.scale else 0
 
     cdef Job start(self):
         cdef Commons commons = self.commons

@@ -37,6 +37,7 @@ cdef enum:
 
 cdef double OWN_TURN = 4 * LEADING, WATCHING_CLAIM = 0.01
 cdef double GROWTH = 1.125  # of the strings, from one fit to the next
+cdef double FINE_GROWTH = 1.04, QUICKENING = 0.95  # once a round cuts the error so, the end is near
 cdef double PROGRESS = 0.7  # of the error; a fall to this share, like a record, extends its turn
 cdef double EXTENSION = 1.5  # of the strings spent by then
 cdef double GUEST_DISTANCE = 0.2  # of the bits: closer strings are one trail, not a sample
@@ -203,13 +204,16 @@ cdef class Regression(Part):
         cdef Py_ssize_t n_strings = self.design.n_strings
         cdef double explained = 1
         cdef Fit fit
+        cdef double growth = GROWTH, before = self.error
         self.error = 0
         for fit in self.fits:
             if not fit.curve.straight:
                 explained = min(explained, fit.explained)
                 self.error = max(self.error, fit.unexplained)
         self.explained = (self.explained + explained) / 2
-        self.next_round = (<Py_ssize_t>(GROWTH * n_strings) + 63) & -64
+        if SETTLED < self.error < QUICKENING * before:
+            growth = FINE_GROWTH
+        self.next_round = (<Py_ssize_t>(growth * n_strings) + 63) & -64
         findings.estimating = self.error >= EXACT and self.spent < self.horizon()
         if self.error < PROGRESS * self.error_at_gain:
             self.error_at_gain, self.strings_at_gain = self.error, n_strings

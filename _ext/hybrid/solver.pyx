@@ -28,8 +28,8 @@ cdef enum:
     WORK_PER_PROBE = 2000
     WORK_PER_CHANGE = 20  # the same for a small space
     WORK_PER_STRING = 300
-    WORK_WHEN_STALLED = 50
-    STALLED_AFTER = 100  # times the work up to the last gain
+    WORK_WHEN_STALLED = 30
+    STALLED_AFTER = 20  # times the work up to the last gain
     GRANT_PER_PROBE = 4  # times its strings' earnings, for an estimate with half the last's error
     ROUGH_SWEEPS = 30  # all that a rough estimate gets
     MOST_ESTIMATED_POINTS = 300  # of a front; each is evaluated, and errors make many seem new

@@ -12,6 +12,8 @@ cdef class Surrogate(Part):
     cdef bint abandoned, loosening
     # A change is free once it is in the model alone, and a variable once one of its changes is.
     cdef Vector unmeasured, free_changes, free_variables, is_free
+    # A change that gains may complete a block, and so link variables that are otherwise apart.
+    cdef Vector gaining
     cdef Py_ssize_t singles_out
     cdef Py_ssize_t triples_asked, triples_linked, too_deep
     cdef double single_sizes  # the sum of the single changes' effects
@@ -36,6 +38,7 @@ cdef class Surrogate(Part):
     cdef int check(self, Trial trial) except -1
     cdef void post(self) noexcept
     cdef bint lacks_base(self) noexcept
+    cdef bint is_in_blocks(self) noexcept
     cdef bint is_tangled(self) noexcept
     cdef bint is_sparse(self) noexcept
     cdef bint is_dense(self) noexcept

@@ -22,6 +22,7 @@ cdef enum:
     MOST_TRIPLES_LINKED = 2
     MOST_TOO_DEEP = 2
     FEWEST_TO_TANGLE = 64  # changes; with fewer, even testing every pair is cheap
+    HITS_IN_BLOCKS = 12  # overlapping terms give runs of right guesses too, but shorter ones
     FLUKES = 4  # faint terms or wrong guesses that say nothing yet
     MOST_TERMS = 200000
     STREAK_TO_TRUST = 24
@@ -29,8 +30,9 @@ cdef enum:
     MOST_NEIGHBOURS_GUESSED = 48
     SIBLINGS = 1  # guesses that differ from a term in one variable's level
     FREE_GUESSES = 3  # hits with which each kind of guess is credited at first
-    # Passes' worth of probes that it gets: in any case, if few terms seem left, and at most.
+    # Passes' worth of probes that it gets: at first, on blocks, if few terms seem left, and at most.
     FIRST_TURN = 4
+    BLOCKS_TURN = 12
     SPARSE_TURN = 40
     LONGEST_TURN = 300
 
@@ -39,7 +41,7 @@ cdef enum Kind:
 
 cdef double WATCHING_CLAIM = 0.01, WAITING_CLAIM = 0.1  # once trusted, and while others lead
 cdef double FAINT = 0.02  # of a single change's mean effect
-cdef double FAINT_SHARE = 0.25, MISSED_SHARE = 0.2  # of the terms and of the guessed pairs
+cdef double FAINT_SHARE = 0.25, MISSED_SHARE = 0.25  # of the terms, and of the right guesses
 cdef double WEIGHT_STEP = 1.06
 cdef double DENSE_WEIGHT = 3.2
 cdef double WORTH_GUESSING = 0.15  # hits per guess; a hunt costs about the inverse
@@ -102,6 +104,9 @@ cdef class Probe(Job):
             if usable:
                 surrogate.model.fit(self.trial, self.flips)
                 surrogate.single_sizes += fabs(self.trial.fitness - surrogate.model.base.fitness)
+                surrogate.gaining.ints[self.flips.ints[0]] = (
+                    self.trial.n_outputs == 1 and self.trial.beats(surrogate.model.base)
+                )
                 surrogate.set_free(self.flips.ints[0])
         elif self.kind == RANDOM:
             surrogate.judge_random(self.trial, self.flips.size)
@@ -137,9 +142,12 @@ cdef class Surrogate(Part):
             return WAITING_CLAIM
         if findings.estimate is not None and EXACT < findings.estimate_error < SETTLED:
             return WAITING_CLAIM  # the few terms that there are do not make it exact
-        if self.model is None or self.spent < FIRST_TURN * scale:
+        if self.model is None or (self.spent < FIRST_TURN * scale and not findings.nested):
             return LEADING
         if self.model.mostly_pairs() and self.spent < scale * scale:
+            if findings.rounds or not findings.nested:
+                return 2 * LEADING
+        if self.is_in_blocks() and not findings.nested and self.spent < BLOCKS_TURN * scale:
             return 2 * LEADING
         if self.is_sparse() and self.spent < SPARSE_TURN * scale:
             return 2 * LEADING
@@ -152,9 +160,18 @@ cdef class Surrogate(Part):
         findings.model, findings.free_changes = self.model, self.free_changes
         findings.trusted, findings.abandoned = self.trusted and not self.abandoned, self.abandoned
         findings.tangled = findings.tangled or self.is_tangled()
+        findings.nested = findings.nested or (
+            self.is_in_blocks() and self.weight * self.weight < self.commons.variables.count
+            and self.commons.n_changes >= FEWEST_TO_TANGLE and not self.is_dense()
+        )
         findings.checked = self.broad_streak * (
             self.trusted and self.broad_streak >= STREAK_TO_TRUST
         )
+
+    cdef bint is_in_blocks(self) noexcept:
+        """Whether two variables with a neighbour in common have nearly always been linked."""
+        cdef int hits = self.n_hits.ints[2], misses = self.n_guesses.ints[2] - hits
+        return self.n_hits.ints[3] > FLUKES and hits > HITS_IN_BLOCKS + FLUKES * misses
 
     cdef bint is_tangled(self) noexcept:
         """Whether the regression would need fewer strings.
@@ -163,14 +180,14 @@ cdef class Surrogate(Part):
         lose where terms overlap, and where most of what they find is rounding.
         """
         cdef Findings findings = self.commons.findings
-        cdef int guesses = self.n_guesses.ints[2], misses = guesses - self.n_hits.ints[2]
+        cdef int hits = self.n_hits.ints[2], misses = self.n_guesses.ints[2] - hits
         if self.model is None:
             return False
         if self.n_faint > FLUKES + FAINT_SHARE * (self.model.n_pairs + self.model.n_higher):
             return True
         if self.commons.n_changes < FEWEST_TO_TANGLE or self.model.base.n_cheap:
             return False
-        return misses > FLUKES + MISSED_SHARE * guesses or (
+        return misses > FLUKES + MISSED_SHARE * hits or (
             self.spent > FIRST_TURN * self.commons.scale and findings.rounds
             and not (findings.variables_group or self.is_dense() or self.is_sparse())
         )
@@ -208,6 +225,7 @@ cdef class Surrogate(Part):
         self.model = Polynomial(self.commons.variables, trial)
         self.unmeasured = counting(self.model.changes.count)
         self.is_free = int_vector(self.unmeasured.size)
+        self.gaining = int_vector(self.unmeasured.size)
         self.abandoned = not comparable(trial, None)
         return 0
 
@@ -342,7 +360,7 @@ cdef class Surrogate(Part):
                 if linked_to_all and term.size < MOST_ORDER:
                     flips.push(changes.any_of(other, self.commons.random))
                     self.guess(flips, flips.size)
-                elif term.size == 2:
+                elif term.size == 2 and not self.gaining.ints[term.ints[i]]:
                     flips.ints[i] = changes.any_of(other, self.commons.random)
                     self.guess(flips, flips.size)
         return 0
