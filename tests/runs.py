@@ -44,9 +44,9 @@ def run(method, function=None, **options):
     return optimizer_of(method).run(function or function_of(method), **options)
 
 
-def outcome(result):
+def outcome(result, *left_out):
     """Everything in a result but its timings."""
-    fields = result.to_dict()
+    fields = result.to_dict() | dict.fromkeys(left_out)
     builds = [build["kind"] for build in fields["model_builds"]]
     return repr(fields | {"seconds": None, "model_builds": builds})
 

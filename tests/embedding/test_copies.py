@@ -139,6 +139,21 @@ def test_restarted_workers_do_not_repeat_a_modules_noise(monkeypatch):
     assert len(set(draws)) == len(draws) == 4 * 60
 
 
+def test_the_commands_workers_do_not_repeat_a_files_noise():
+    Path("model.py").write_text(MODULE)
+    options = "--bits 30 --maximize --noisy --workers 2 --on-error skip --max-evaluations 60"
+    command = [sys.executable, "-m", "bism", "solve", "model.py:f", *options.split()]
+    subprocess.run(command, check=True, capture_output=True)
+    draws = Path("draws").read_text().split()
+    assert len(set(draws)) == len(draws) == 4 * 60
+
+
+def test_workers_get_bits_that_count_and_mask():
+    weights = np.array([0, 0, 5, -5])
+    result = bism.maximize(lambda x: x[0] + x[1] + weights[x].sum(), 4, workers=1)
+    assert result.fitness == 7
+
+
 def test_sys_exit_is_an_error():
     with ThreadPoolExecutor(1) as pool:
         for where in {"executor": pool}, {"workers": 1}:

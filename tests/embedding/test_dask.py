@@ -64,6 +64,21 @@ def test_the_function_is_sent_once_to_each_worker_and_then_freed(client):
     assert not functions_held(client)
 
 
+def test_each_worker_decodes_points_and_draws_its_own_noise(client):
+    rng, path = np.random.default_rng(0), os.path.abspath("draws")
+
+    def function(point):
+        with open(path, "a") as file:
+            print(rng.random(), file=file)
+        return point["shape"](point["size"]) + (point["flags"][0] + point["flags"][1])
+
+    shapes = bism.Choice([lambda n: -n, lambda n: n])
+    space = {"shape": shapes, "size": range(5), "flags": bism.Array(bool, 2)}
+    result = bism.maximize(function, space, executor=client, noisy=True, max_evaluations=200)
+    assert (result.fitness, result.x["size"]) == (6, 4)
+    assert len(set(np.loadtxt(path))) == result.evaluations
+
+
 def test_equal_strings_are_not_merged(client):
     logged = Logged(lambda x: x.sum())
     bism.maximize(logged, 2, noisy=True, executor=client.get_executor(), max_evaluations=30)
@@ -95,7 +110,8 @@ def test_a_death_fails_only_its_own_string(client):
     serial = run(
         "bism.Hybrid", lambda x: np.nan if text(x) == fatal else trap(x), max_evaluations=80
     )
-    assert outcome(result) == outcome(serial)
+    assert outcome(result, "last_failure") == outcome(serial, "last_failure")
+    assert "KilledWorker" in result.last_failure
 
 
 def test_max_seconds_ends_a_run_on_a_cluster_with_no_workers():

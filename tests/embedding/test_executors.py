@@ -135,7 +135,7 @@ def test_an_exception_names_its_string_and_loses_nothing(threads):
 
 @pytest.mark.parametrize(
     ("function", "error", "words"),
-    [(lambda x: x @ x, TypeError, "dtype"), (lambda x: (1, 2), ValueError, "mohboa")],
+    [(lambda x: "1", TypeError, "real numbers"), (lambda x: (1, 2), ValueError, "mohboa")],
 )
 def test_a_wrong_value_is_an_error_even_under_skip(function, error, words, threads):
     with pytest.raises(error, match=words) as caught:

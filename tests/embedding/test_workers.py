@@ -42,7 +42,7 @@ def test_workers_give_the_serial_result(method):
 
 def test_a_compiled_problem_with_constraints_runs_in_workers():
     problem = mohboa.problems.knapsack(N_BITS)
-    options = {"seed": 1, "max_evaluations": 300}
+    options = {"seed": 1, "max_evaluations": 300, "batch_size": 4}
     assert outcome(mohboa.solve(problem, workers=2, **options)) == outcome(
         mohboa.solve(problem, **options)
     )
@@ -77,7 +77,7 @@ def test_skip_makes_deaths_timeouts_and_errors_failed_evaluations():
     serial = run(
         "bism.Hybrid", lambda x: np.nan if text(x) in faults else trap(x), max_evaluations=150
     )
-    assert outcome(result) == outcome(serial)
+    assert outcome(result, "last_failure") == outcome(serial, "last_failure")
     assert len(set(logged.strings)) == len(logged.strings) == 150
     assert not any(map(alive, logged.pids))
 

@@ -5,11 +5,15 @@ multiprocessing starts, it needs no `__main__` guard, and another pool's worker 
 """
 
 import os
+import pickle
+import select
 import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from multiprocessing import connection, current_process, resource_tracker
 from typing import Any
 
@@ -33,6 +37,7 @@ class Worker:
             )
         self.hung_up = False
         self.line, far_line = connection.Pipe()
+        self._has_news = _poller(self.line)
         far_lifeline, self._lifeline = connection.Pipe(duplex=False)
         with far_line, far_lifeline:
             ends = [far_line.fileno(), far_lifeline.fileno()]
@@ -51,7 +56,7 @@ class Worker:
     def read(self) -> list[Any]:
         messages = []
         try:
-            while self.line.poll():
+            while self._has_news():
                 messages.append(self.line.recv())
         except (EOFError, OSError):
             self.hung_up = True
@@ -70,6 +75,15 @@ class Worker:
         self.process.wait()
         self.line.close()
         self._lifeline.close()
+
+
+def _poller(line: Any) -> Callable[[], object]:
+    """`line.poll`, which on POSIX would build a selector for each value that comes."""
+    if sys.platform == "win32":
+        return partial(line.poll)
+    poller = select.poll()
+    poller.register(line, select.POLLIN)
+    return partial(poller.poll, 0)
 
 
 def _apart_but_for(ends: list[int]) -> dict[str, Any]:
@@ -103,7 +117,7 @@ def serve() -> None:
             for report in task.calls(order):
                 if report.seconds is not None and sys.stdout is not None:
                     sys.stdout.flush()  # a kill would lose it
-                line.send(tuple(report))
+                line.send_bytes(pickle.dumps(tuple(report)))  # quicker than send's pickler
 
 
 def _open(end: str) -> Any:
