@@ -92,9 +92,9 @@ cdef class Desk:
         """Changes nothing if a value is refused or the constraints raise."""
         cdef Ledger ledger = self.ledger
         cdef list told, waiting
-        told, alone = ledger.points.trials(points)
+        told, alone = ledger.points.trials(points, self.asked)
         if not told and type(points) is list and has_content(values):  # the empty subset
-            told, alone = ledger.points.trials([points])[0], True
+            told, alone = ledger.points.trials([points], self.asked)[0], True
         if alone:
             values = [values]
         cdef list answers = ledger.sequence.outputs.read_many(values, len(told))

@@ -15,5 +15,6 @@ cdef class Points:
     cdef object each(self, list trials)
     cdef object batch(self, list trials)
     cdef str describe(self, Trial trial)
-    cdef tuple trials(self, object points)
+    cdef tuple trials(self, object points, dict asked)
+    cdef list as_asked(self, list points, dict asked)
     cdef object packed(self, list trials)

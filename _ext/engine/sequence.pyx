@@ -55,7 +55,7 @@ cdef class Sequence:
             self.arriving = self.next_proposals()
         if self.arriving is not None:
             self.admit()
-        elif self.queue.size and answered(self.queue.first()):
+        elif self.queue.size and answered(<Trial>self.queue.at(0)):
             self.retire(self.queue.pop())
         else:
             return False
@@ -86,7 +86,9 @@ cdef class Sequence:
     cdef int admit(self) except -1:
         """Answers what the cache or the constraints can, and queues the rest."""
         cdef Trial trial
-        for trial in self.arriving:
+        cdef Py_ssize_t i, count = len(self.arriving)
+        for i in range(count):
+            trial = <Trial>self.arriving[i]
             if not self.search.variables.plain:
                 self.search.variables.canonical(trial.bits)
             trial.fingerprint()
@@ -96,7 +98,8 @@ cdef class Sequence:
             self.screen.run([trial for trial in self.arriving if not trial.done], self.outputs)
         cdef list trials = self.arriving
         self.arriving = None
-        for trial in trials:
+        for i in range(count):
+            trial = <Trial>trials[i]
             if trial.probing:
                 trial.done = True
                 self.search.absorb(trial)
@@ -111,7 +114,7 @@ cdef class Sequence:
                 self.hand_back(trial)
             else:
                 self.enqueue(trial)
-        if self.cache is not None:
+        if self.cache is not None and self.serial >= self.search.variables.n_points:
             self.dry |= self.cache.count + len(self.pending) >= self.search.variables.n_points
         return 0
 
@@ -150,14 +153,8 @@ cdef class Sequence:
         return [self.ready.pop() for _ in range(count)]
 
     cdef Trial take_numbered(self, Py_ssize_t serial):
-        cdef Py_ssize_t i
-        cdef Trial trial
-        for i in range(self.ready.head, self.ready.head + self.ready.size):
-            trial = self.ready.slots[i]
-            if trial.serial == serial:
-                self.ready.remove(trial)
-                return trial
-        return None
+        cdef Py_ssize_t index = self.ready.find(serial)
+        return None if index < 0 else self.ready.pop_at(index)
 
     cdef bint take_this(self, Trial trial) except -1:
         """Returns whether it was there to take."""
@@ -185,9 +182,11 @@ cdef class Sequence:
             self.standings.judged += trial.origin == MIGRANT
             return self.immigrate(trial)
         # Noisy standings steer, so they wait for `retire`.
-        if self.standings.leaders is None and self.unjudged.first() is not trial:
+        if self.standings.leaders is None and <Trial>self.unjudged.at(0) is not trial:
             self.standings.strike(trial)
-        while self.standings.leaders is None and self.unjudged.size and self.unjudged.first().done:
+        while self.standings.leaders is None and self.unjudged.size and (
+            (<Trial>self.unjudged.at(0)).done
+        ):
             self.judge(self.unjudged.pop())
         return 0
 
@@ -216,7 +215,7 @@ cdef class Sequence:
             trial.copy_outputs(trial.original)
             trial.original, trial.done, trial.repeated = None, True, True
             return self.hand_back(trial)
-        if self.unjudged.size and self.unjudged.first() is trial:
+        if self.unjudged.size and <Trial>self.unjudged.at(0) is trial:
             self.judge(self.unjudged.pop())
         if self.noise_check is not None:
             self.noise_check.see(trial)
@@ -261,11 +260,9 @@ cdef class Sequence:
         """Hands back every value that has come, and has the search propose past its window."""
         cdef Trial trial
         for trial in [trial for trial in self.queue if answered(trial)]:
-            if trial in self.unjudged:
-                self.unjudged.remove(trial)
-                self.judge(trial)
-            self.queue.remove(trial)
-            self.retire(trial)
+            if (index := self.unjudged.find(trial.serial)) >= 0:
+                self.judge(self.unjudged.pop_at(index))
+            self.retire(self.queue.pop_at(self.queue.find(trial.serial)))
         self.hurried = True
         return 0
 

@@ -16,6 +16,7 @@ cdef enum:
     BATCH_STRINGS = 256
 
 cdef double SLICE_SECONDS = 0.02
+cdef object untimed = interrupt.untimed
 cdef object SKIPPED = object()
 
 
@@ -64,7 +65,7 @@ cdef class Serial:
                 return
 
     def beside(self, callback, result):
-        return interrupt.untimed(callback, result)
+        return untimed(callback, result)
 
     def finish(self, error):
         """Nothing is ever under way between steps."""
@@ -108,7 +109,7 @@ cdef class Serial:
         try:
             try:
                 if self.timed:
-                    return interrupt.untimed(self.function, argument)
+                    return untimed(self.function, argument)
                 return self.function(argument)
             except SystemExit as stop:
                 raise interrupt.exit_error(stop, "the function")

@@ -21,6 +21,7 @@ cdef enum Origin:
 @cython.no_gc
 cdef class Trial:
     cdef word* bits
+    cdef word few_words[4]  # most strings need no block of their own
     cdef Py_ssize_t n_bits
 
     # The cheap constraints, the objectives (larger is better), then the costly constraints.

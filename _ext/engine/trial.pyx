@@ -15,7 +15,8 @@ cdef class Trial:
     """Once a trial is done it never changes, so the engine and the search share it freely."""
 
     def __dealloc__(self):
-        PyMem_Free(self.bits)
+        if self.bits != self.few_words:
+            PyMem_Free(self.bits)
         if self.outputs != self.few_outputs:
             PyMem_Free(self.outputs)
 
@@ -78,7 +79,9 @@ cdef Trial new_trial(const word* bits, Py_ssize_t n_bits):
     """A trial of a copy of `bits`, or of all zeros for NULL."""
     cdef Trial trial = Trial.__new__(Trial)
     cdef Py_ssize_t size = 8 * words_for(n_bits)
-    trial.bits = <word*>PyMem_Malloc(size)
+    trial.bits = trial.few_words
+    if <size_t>size > sizeof(trial.few_words):
+        trial.bits = <word*>PyMem_Malloc(size)
     if trial.bits == NULL:
         raise MemoryError
     if bits == NULL:

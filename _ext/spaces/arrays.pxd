@@ -31,3 +31,13 @@ cdef inline char* data_of(object array) noexcept:
 
 cdef inline bint is_bool_array(object value) noexcept:
     return PyArray_Check(value) and PyArray_TYPE(<PyArrayObject*>value) == NPY_BOOL
+
+
+cdef inline bint is_bool_row(object value, int ndim, Py_ssize_t length) noexcept:
+    """One contiguous row of bools, as (length,) or as (1, length)."""
+    cdef PyArrayObject* array = <PyArrayObject*>value
+    return (
+        is_bool_array(value) and PyArray_NDIM(array) == ndim
+        and PyArray_DIM(array, ndim - 1) == length and PyArray_STRIDE(array, ndim - 1) == 1
+        and (ndim == 1 or PyArray_DIM(array, 0) == 1)
+    )

@@ -1,5 +1,7 @@
 """Every method speaks in the points of a space."""
 
+import copy
+
 import numpy as np
 import pytest
 from harness import every_default
@@ -55,6 +57,26 @@ def test_ask_tell_and_initial_take_points(method):
         optimizer.tell(BEST | {"unroll": 6}, method.values(9.0))
     optimizer.tell(BEST, method.values(4.0))
     assert method.x(optimizer.result) == BEST
+
+
+def test_a_point_that_was_changed_in_place_is_not_taken_for_the_one_asked():
+    space = SPACE | {"big": range(10**9), "row": bism.Array([1, 2, 3], 4)}
+    changes = [
+        lambda point: point["sites"].clear() or point["sites"].extend("ab"),
+        lambda point: point["row"].fill(1),
+        lambda point: point.update(big=5),
+        lambda point: point.update(on=False),
+    ]
+    start = BEST | {"big": 10**8, "row": [3, 3, 3, 3]}
+    optimizer = bism.Hybrid(space, direction="maximize", initial=start)
+    [asked] = optimizer.ask(1)
+    for value, change in enumerate(changes):
+        point = copy.deepcopy(asked)
+        change(point)
+        optimizer.tell(point, value)
+    assert (optimizer.result.evaluations, optimizer.result.migrants) == (0, 4)
+    optimizer.tell([asked], [9])
+    assert (optimizer.result.evaluations, optimizer.result.x["big"]) == (1, 10**8)
 
 
 def test_an_errors_note_names_the_point():

@@ -14,6 +14,7 @@ from harness import Recorder, every_default, every_method, rugged, traps
 
 import bism
 import bism.engine.optimizer
+from bism.engine.settings import Limits
 
 
 @every_method
@@ -353,6 +354,28 @@ def test_max_seconds_and_ctrl_c_end_a_run_with_no_other_limit(method):
     assert bism.last_result().stop_reason == "interrupted"
 
 
+@every_default
+def test_the_search_stops_at_the_first_look_at_the_clock_past_max_seconds(method, monkeypatch):
+    class Deadline:
+        """It passes at the 40th look after the first value."""
+
+        looks, evaluations = 0, None
+
+        def __radd__(self, now):
+            return self
+
+        def __le__(self, now):
+            self.looks += bool(seen.strings)
+            self.evaluations = len(seen.strings)
+            return self.looks >= 40
+
+    seen, deadline = Recorder(rugged), Deadline()
+    monkeypatch.setattr(bism.engine.optimizer, "limits_of", lambda *_: Limits(max_seconds=deadline))
+    result = method.run(seen, 100, vectorized=True)
+    assert (result.stop_reason, deadline.looks) == ("max_seconds", 40)
+    assert result.evaluations == deadline.evaluations
+
+
 @every_method
 def test_max_seconds_is_checked_between_single_evaluations(method):
     result = method.run(lambda x: time.sleep(0.05) or 1, 32, max_seconds=0.01)
@@ -374,7 +397,10 @@ def test_history_and_build_reports_are_bounded(method, monkeypatch):
     result = method.run(lambda x: next(calls), 32, max_evaluations=9000)
     assert len(result.history) <= 4096
     assert (result.history[0][0], result.history[-1][0]) == (1, 9000)
-    assert len(result.model_builds) <= 3
+    with bism.measure() as builds:
+        result = method.run(rugged, 32, max_evaluations=9000, vectorized=True)
+    assert len(builds) > 3
+    assert result.model_builds == builds[-3:]
 
 
 @every_method

@@ -105,6 +105,37 @@ def test_other_threads_and_failed_calls_are_left_out():
     assert builds == []
 
 
+class Countdown:
+    """A deadline that passes at a given look at the clock."""
+
+    def __init__(self, passes_at):
+        self.passes_at, self.looks = passes_at, 0
+
+    def __le__(self, now):
+        self.looks += 1
+        return self.looks >= self.passes_at
+
+
+def with_deadline(countdown, call):
+    context = contextvars.copy_context()
+    context.run(interrupt.deadline.set, countdown)
+    context.run(call)
+    return countdown.looks
+
+
+@pytest.mark.parametrize(
+    "kernel", [bism.simultaneity_matrix, bism.building_blocks, bism.learn_network]
+)
+def test_a_kernel_looks_at_the_clock_as_it_works_and_stops_there(kernel):
+    small, large = (partial(kernel, chunks(2000, n_bits), n_threads=1) for n_bits in (500, 4000))
+    looks = with_deadline(Countdown(np.inf), large)
+    assert looks >= 4 * with_deadline(Countdown(np.inf), small) > 0
+    halfway = Countdown(looks // 2)
+    with pytest.raises(interrupt.OutOfTime):
+        with_deadline(halfway, large)
+    assert halfway.looks == looks // 2
+
+
 def test_a_deadline_stops_every_call_and_frees_its_memory(calls):
     token = interrupt.deadline.set(0.0)
     tracemalloc.start()
