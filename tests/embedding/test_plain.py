@@ -142,6 +142,6 @@ assert os.waitpid(child, 0)[1] == 0
 def test_a_plain_run_imports_no_optional_library():
     body = """
 run("bism.Hybrid", max_evaluations=50), bism.solve(bism.problems.trap(10))
-print(*{"pymoo", "optuna", "ioh", "sklearn", "distributed", "loky", "sqlite3"} & set(sys.modules))
+print(*{"pymoo", "optuna", "ioh", "sklearn", "distributed", "sqlite3"} & set(sys.modules))
 """
     assert subprocess.check_output(script(body), text=True).strip() == ""

@@ -1,4 +1,4 @@
-"""The kernels past the sizes at which they change their method, and the defaults for long strings."""
+"""The kernels at the sizes where they change their method, and the defaults for long strings."""
 
 from math import log2
 
