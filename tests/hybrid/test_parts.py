@@ -105,6 +105,15 @@ def test_the_hierarchy_alone_groups_variables_with_many_values():
     assert sorted(map(len, result.blocks)) == [2] * 10
 
 
+def test_the_census_draws_points_only_when_the_search_moves_what_does_not_matter():
+    def drawn(function):
+        optimizer = alone(["census", "guide"], 40, costly=True)
+        optimizer.run(function, max_evaluations=250, noisy=False)
+        return optimizer._scheduler.parts[0].spent
+
+    assert (drawn(lambda x: x[:4].sum()), drawn(np.sum)) == (48, 0)
+
+
 def test_the_part_in_the_manual_needs_only_its_line_in_the_registry(handles, monkeypatch):
     monkeypatch.setitem(parts._CLASSES, "jumps", handles.Jumps)
     optimizer = alone(["jumps"], 20)
@@ -119,9 +128,10 @@ def test_every_part_runs_and_survives_pickling():
         lambda x: nk(x) + 0.01 * np.sin(x @ weights),
         lambda x: np.sin(x @ weights**2),
         lambda x: x @ weights - 90 * np.maximum(0, x.sum(-1) - 9),
+        lambda x: x[..., :4].sum(-1),
     ]
     ran = set()
-    for function, costly in zip(functions, [False, False, False, True], strict=True):
+    for function, costly in zip(functions, [False, False, False, True, True], strict=True):
         optimizer = bism.Hybrid(40, direction="maximize", seed=1, costly=costly, vectorized=True)
         resumed, whole, budget = Recorder(function), Recorder(function), 1000 if costly else 8000
         for so_far in range(budget // 10, budget + 1, budget // 10):
