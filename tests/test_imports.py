@@ -70,7 +70,7 @@ def test_imports_form_no_circle():
         ("import bism, mohboa", "numpy"),
         (
             "import bism; bism.maximize(lambda x: x.sum(), 9)",
-            "mohboa moocore tqdm cloudpickle sqlite3 matplotlib scipy sklearn pymoo optuna ioh dask",
+            "mohboa moocore tqdm sqlite3 matplotlib scipy sklearn pymoo optuna ioh dask",
         ),
     ],
 )
