@@ -17,8 +17,8 @@ from bism.engine.verifying import REGARDLESS, Evaluate, check_function
 from bism.problem import same_directions
 from bism.spaces import Space
 
-# After an evaluation this slow, waiting for the disk costs little. Other rows go to the operating
-# system at once, which is enough for everything but a power cut.
+# When values come this far apart, the last two or on average, waiting for the disk costs little.
+# Other rows go to the operating system at once, which is enough for everything but a power cut.
 SYNC_AFTER_SECONDS = 0.25
 
 
@@ -29,7 +29,7 @@ class Checkpoint:
         self._path, self._space, self._signs, self._method = path, space, signs, method
         self._journal: Journal | None = None  # while it is held
         self._failed = False
-        self._saved_at = perf_counter()
+        self._saved_at = self._paid_until = perf_counter()
         self._recorded: dict[str, Any] = {}
         self._must_be_noisy = False
 
@@ -124,7 +124,8 @@ class Checkpoint:
 
     def _append(self, journal: Journal, unsaved: Unsaved, ledger: Ledger) -> None:
         evaluations, events = unsaved.evaluations[:], unsaved.events[:]  # a callback may add more
-        sync = perf_counter() - self._saved_at > SYNC_AFTER_SECONDS
+        self._paid_until += SYNC_AFTER_SECONDS
+        sync = perf_counter() > min(self._saved_at + SYNC_AFTER_SECONDS, self._paid_until)
         try:
             journal.append(evaluations, events, ledger.sequence.outputs.n_objectives, sync)
         except sqlite3.DatabaseError as error:

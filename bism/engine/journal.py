@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from bism._ext.engine.unsaved import Event
+from bism.engine.spare import Spare
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"BISM")
@@ -53,9 +54,11 @@ class Journal:
         self.columns: list[str] = []  # of the outputs
         self._path, self._aside = Path(path), Path(f"{path}-waiting")
         self._syncing, self._blocked = True, False
+        self._spare = Spare(self._path)
         with ExitStack() as self._stack, self.explaining():
             if locking:
                 self._stack.enter_context(self._locked())
+                self._spare.restore()
             if self._path.exists():
                 self._open()
             elif not locking:
@@ -63,6 +66,8 @@ class Journal:
             self._blocked = self.version > 1 and self._aside.exists()
             if self._blocked and locking:
                 self._take_in(self._put_aside())
+            if locking:
+                self._stack.callback(self._spare.discard)
             self._stack = self._stack.pop_all()
 
     def close(self) -> None:
@@ -110,6 +115,8 @@ class Journal:
             line = json.dumps([evaluations, events, n_objectives], default=lambda x: x.hex())
             with self._aside.open("a") as file:
                 file.write(f"\n{line}")
+        if not sync:
+            self._spare.refresh(self._db)
 
     def query(self, statement: str, *parameters: Any) -> sqlite3.Cursor:
         return self._db.execute(statement, parameters)

@@ -12,7 +12,7 @@ from bism._ext.engine.screen import Screen
 from bism._ext.engine.search import Search
 from bism._ext.engine.sequence import Sequence
 from bism.engine.settings import STEERING, Limits, Options
-from bism.engine.workers.capacity import executor_capacity
+from bism.engine.workers.capacity import FEW_WORKERS, executor_capacity
 from bism.seeds import resolve_seed
 from bism.spaces import Space
 
@@ -88,8 +88,10 @@ class Run:
         """Applies what may differ from one call to the next."""
         self.ledger.limit(limits)
         if self.costly and self.settings["batch_size"] is None:
-            workers = settings["workers"] or executor_capacity(settings["executor"])
-            self.ledger.set_window(workers or 1)
+            workers = settings["workers"] or 1
+            if settings["executor"] is not None:  # one that does not say its size has a few
+                workers = executor_capacity(settings["executor"]) or FEW_WORKERS
+            self.ledger.set_window(workers)
         if settings["known"] is not None:
             try:
                 self.ledger.learn(*settings["known"])

@@ -13,7 +13,7 @@ import pytest
 from runs import N_BITS, Logged, optimizer_of, outcome, run, script, trap
 
 import bism
-from bism.engine import journal
+from bism.engine import journal, spare
 from bism.engine.rows import read_rows
 
 STORED = Path(__file__).parent / "stored"
@@ -88,7 +88,7 @@ def test_any_loop_of_ask_and_tell_resumes_where_it_was(method, extra):
 
 def test_two_loops_cannot_write_over_each_other():
     first, second = (optimizer_of("bism.Hybrid", checkpoint="run.db") for _ in range(2))
-    assert not (first.finished or second.finished)
+    assert (first.finished, second.finished) == (False, False)
     first.tell(np.ones(N_BITS), 20)
     with pytest.raises(ValueError, match="in use"):
         second.tell(np.zeros(N_BITS), 16)
@@ -197,6 +197,26 @@ def test_rows_that_a_reader_held_up_go_in_when_it_has_finished(monkeypatch):
     with closing(sqlite3.connect("run.db")) as connection:
         run("bism.Hybrid", function, checkpoint="run.db", max_evaluations=9)
     assert counts == [0, 1, 2, 3, 3, 3, 3, 7, 8]
+
+
+@pytest.mark.parametrize(("kept", "rows"), [(1, 90), (0.5, 50)])
+def test_a_damaged_file_falls_back_on_its_spare(kept, rows, monkeypatch):
+    def function(x):
+        calls.append(x)
+        if len(calls) in (51, 91):
+            name = "run.db-spare" if len(calls) == 51 else "run.db"
+            shutil.copy(name, name.replace("run", "cut"))
+        return trap(x)
+
+    calls = []
+    monkeypatch.setattr(spare, "LEAST_SECONDS", 0)
+    monkeypatch.setattr(spare, "RUN_PER_COPY", 0)
+    monkeypatch.setattr("bism.engine.checkpoint.SYNC_AFTER_SECONDS", 1e9)
+    run("bism.Hybrid", function, checkpoint="run.db", max_evaluations=91)
+    whole = Path("cut.db").read_bytes()
+    Path("cut.db").write_bytes(whole[: int(kept * len(whole))])
+    assert run("bism.Hybrid", checkpoint="cut.db", max_evaluations=1).evaluations == rows
+    assert sorted(path.name for path in Path().glob("*.db*")) == ["cut.db", "run.db"]
 
 
 def test_the_path_is_the_one_meant_when_it_was_given(monkeypatch, tmp_path):

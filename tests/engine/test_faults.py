@@ -132,7 +132,7 @@ def test_a_function_that_fails_on_most_points_is_no_outage():
 def test_sys_exit_is_an_error(vectorized):
     with pytest.raises(RuntimeError, match=r"the function called sys.exit\(0\)"):
         bism.maximize(lambda x: sys.exit(0), 9, vectorized=vectorized)
-    with pytest.raises(RuntimeError, match="the constraints called sys.exit"):
+    with pytest.raises(RuntimeError, match=r"the constraints called sys\.exit"):
         bism.maximize(np.sum, 9, constraints=lambda x: sys.exit(), vectorized=vectorized)
     assert bism.maximize(lambda x: x.sum() or sys.exit(), 3, on_error="skip").failures == 1
 
