@@ -213,6 +213,8 @@ cdef class Ledger:
         """`cause` is the exception, for a call that raised."""
         self.sequence.outputs.fill(trial, answer, size)
         self.n_out -= 1
+        if trial.origin == MIGRANT:  # the search gets it at once, so the moment matters
+            self.note("returned")
         if trial.origin == RETRY:
             self.count_retry(trial, cause)
         else:
@@ -235,6 +237,7 @@ cdef class Ledger:
     cdef int count_retry(self, Trial trial, cause) except -1:
         del self.retries[trial.lane]
         first = self.unhealed.pop(trial.lane)
+        self.sequence.judge_out_of_turn(first)  # so that the new value finds its row
         self.failures -= trial.n_objectives > 0
         if cause is not None:  # last in line next time
             self.unhealed[trial.lane], self.skipped = first, cause

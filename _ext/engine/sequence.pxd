@@ -49,6 +49,7 @@ cdef class Sequence:
     cdef list taken(self)
     cdef int finish(self, Trial trial) except -1
     cdef int judge(self, Trial trial) except -1
+    cdef int judge_out_of_turn(self, Trial trial) except -1
     cdef Standings standings_now(self)
     cdef int retire(self, Trial trial) except -1
     cdef int remember(self, Trial trial) except -1

@@ -197,6 +197,13 @@ cdef class Sequence:
         self.standings.judge(trial)
         return 0
 
+    cdef int judge_out_of_turn(self, Trial trial) except -1:
+        """A finished trial, unless it has been judged."""
+        cdef Py_ssize_t index = self.unjudged.find(trial.serial)
+        if index >= 0 and <Trial>self.unjudged.at(index) is trial:
+            self.judge(self.unjudged.pop_at(index))
+        return 0
+
     cdef Standings standings_now(self):
         """The standings with every finished trial, those that came out of turn included."""
         cdef Standings standings = self.standings
@@ -260,8 +267,7 @@ cdef class Sequence:
         """Hands back every value that has come, and has the search propose past its window."""
         cdef Trial trial
         for trial in [trial for trial in self.queue if answered(trial)]:
-            if (index := self.unjudged.find(trial.serial)) >= 0:
-                self.judge(self.unjudged.pop_at(index))
+            self.judge_out_of_turn(trial)
             self.retire(self.queue.pop_at(self.queue.find(trial.serial)))
         self.hurried = True
         return 0

@@ -71,11 +71,12 @@ def test_any_loop_of_ask_and_tell_resumes_where_it_was(method, extra):
     choose, out = np.random.default_rng(0), []
     options = {"constraints": lambda x: 13 - x.sum(), "checkpoint": "run.db"} | extra
     optimizer = optimizer_of(method, **options)
-    for _ in range(25):
+    for _ in range(60):
         out += list(optimizer.ask(choose.integers(6), wait=choose.random() < 0.5))
         choose.shuffle(out)
         told = [out.pop() for _ in range(min(len(out), choose.integers(5)))]
         told += [choose.random(N_BITS) < 0.3] * (choose.random() < 0.2)
+        assert not optimizer.finished  # which lets the search move on
         optimizer.tell(told, [trap(x) for x in told])
     shutil.copy("run.db", "copy.db")
     twin = optimizer_of(method, **options | {"checkpoint": "copy.db"})
@@ -129,6 +130,13 @@ def test_a_resume_tries_again_what_raised_but_not_what_gave_nan():
     assert ask_sql("SELECT count(*) FROM evaluations WHERE value_1 IS NULL") == failures
     run("bism.HBOA", **options | {"max_evaluations": 200})
     assert replays_faithfully()
+
+
+def test_a_healed_evaluation_of_a_noisy_run_is_one_row():
+    options = {"checkpoint": "run.db", "max_evaluations": 8, "noisy": True, "on_error": "skip"}
+    assert run("bism.Hybrid", lambda x: 1 / int(x[0]), **options).failures
+    frame = run("bism.Hybrid", lambda x: 1.0, **options).to_frame()
+    assert frame.value.tolist() == [1] * 8
 
 
 @pytest.mark.parametrize("method", ["bism.Hybrid", "bism.HBOA"])

@@ -1,1 +1,7 @@
+from typing import final
+
+@final
+class NoiseCheck:
+    def __init__(self) -> None: ...
+
 def vary(first: float, second: float, scale: float) -> bool: ...

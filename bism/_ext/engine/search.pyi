@@ -12,6 +12,8 @@ _Arrays: TypeAlias = tuple[Packed, Floats, Floats]
 class Search:
     @property
     def n_bits(self) -> int: ...
+    @property
+    def variables(self) -> Variables: ...
 
 @final
 class Generations(Search):
