@@ -26,6 +26,8 @@ else:
     FLAGS.append("-fno-math-errno")  # lets a square root be one instruction
     FLAGS.append("-fno-trapping-math")  # lets a loop with a comparison in it vectorize
     FLAGS.append("-Wno-unused-const-variable")  # Cython emits docstrings that it may not use
+if sys.platform == "linux":
+    FLAGS.append("-fno-plt")  # the stable ABI makes a call of each access to a list
 
 
 class BuildWithDeclarations(build_ext):

@@ -77,7 +77,6 @@ cdef class Scheduler(Search):
         return self.commons.findings.checked
 
     cdef list propose(self):
-        cdef Part part
         while self.commons.unreported:
             report(*self.commons.unreported[0])
             self.builds.append(ModelBuild(*self.commons.unreported[0]))
@@ -86,7 +85,7 @@ cdef class Scheduler(Search):
         if probe is not None:
             return [probe]
         for part in self.parts:
-            self.busy = part.think()
+            self.busy = (<Part>part).think()
             if self.busy:
                 return []
         return [self.send(self.weigh_claims() or self.share_out())]
