@@ -24,10 +24,11 @@ cdef enum:
     ENOUGH_FOR_RANGES = 24  # strings, after which the objectives can be weighed
     ALONE = 256  # strings; no model repays its cost on a smaller budget
     NOISY_OPENING = 20  # passes' worth of strings in which it keeps its full claim under noise
-    # The climb has slowed down if its later gains are below a third of those in 1.5 passes.
-    SLOWDOWN = 3
     FEWEST_EARLY_GAINS = 6
 
+# The climb has slowed down if, by the second count of passes, it has added less than a quarter to
+# its gains by the first. A gain counts if it is a tenth of a typical change, and so no mere ripple.
+cdef double EARLY_PASSES = 1.25, LATE_PASSES = 2, SLOWDOWN = 4, WORTH_COUNTING = 0.1
 cdef double LEAST_CLAIM = 0.02, NOISY_CLAIM = 0.2
 cdef double DRIFT = 0.1  # how much a neutral move ages what was measured, where a gain counts 1
 cdef double FURTHER = 0.03, NEARER = 0.02  # `reach` after a repeat, and after a new string
@@ -248,7 +249,7 @@ cdef class Walk(Part):
         elif move.kind == MUTATION:
             self.reach += FURTHER if outcome.repeated else -NEARER
             self.reach = max(0, min(self.reach, variables.count))
-        self.gains += change > 0
+        self.gains += self.goal.gain(outcome, base) > WORTH_COUNTING * self.prospects.typical
         self.time_the_climb()
         if commons.n_objectives > 1 and move.kind == MUTATION:
             return 0
@@ -283,7 +284,7 @@ cdef class Walk(Part):
 
     cdef void time_the_climb(self) noexcept:
         cdef Py_ssize_t later_gains = self.gains - self.early_gains
-        if 2 * self.spent < 3 * self.commons.n_changes:
+        if self.spent < EARLY_PASSES * self.commons.n_changes:
             self.early_gains = self.gains
-        elif self.spent > 3 * self.commons.n_changes:
+        elif self.spent > LATE_PASSES * self.commons.n_changes:
             self.peaked |= SLOWDOWN * later_gains + FEWEST_EARLY_GAINS < self.early_gains
