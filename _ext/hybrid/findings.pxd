@@ -2,7 +2,6 @@ cimport cython
 
 from bism._ext.core.vector cimport Vector
 from bism._ext.hybrid.polynomial cimport Polynomial
-from bism._ext.hybrid.signs cimport Signs
 
 # Errors of an estimate: one that is worth a full search, and one that is only the floats' rounding.
 cdef double SETTLED, EXACT
@@ -41,7 +40,3 @@ cdef class Findings:
     # From the hierarchy or the regression, whichever first finds that only some variables fall into
     # blocks. The hierarchy then works on those, and the regression on the others.
     cdef Vector in_blocks
-
-    # From the neighbours.
-    cdef bint signs_wanted
-    cdef Signs signs

@@ -1,14 +1,22 @@
 cimport cython
 
-from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.part cimport Part
-from bism._ext.hybrid.signs cimport Signs
+from bism._ext.hybrid.bisection cimport Bisection
+from bism._ext.hybrid.goal cimport Goal
+from bism._ext.hybrid.signs cimport Sighting, Signs
+
+# What is out: nothing yet, a string, or that string with the sighting's bit flipped.
+cdef enum Asked:
+    NOTHING, CONTEXT, FLIP
 
 
 @cython.final
-cdef class Neighbours(Part):
-    cdef Signs signs  # None unless there is one objective, with no constraints and no noise
-    cdef set under_way  # bits whose conflict a job is resolving
+cdef class Resolve:
+    cdef Signs signs
+    cdef Goal goal
+    cdef Sighting sighting
+    cdef Bisection suspects
+    cdef Asked phase
+    cdef Trial context
 
-    cdef Vector suspects(self, Py_ssize_t bit, Trial first, Trial second)
+    cdef Trial step(self, Trial outcome)

@@ -7,6 +7,8 @@ from bism._ext.hybrid.signs cimport Signs
 
 @cython.final
 cdef class Pyramid(Part):
+    cdef Signs signs
+    cdef Py_ssize_t detour_credit
     cdef list levels
     cdef set members  # fingerprints
 

@@ -9,6 +9,7 @@ from bism._ext.hybrid.descent cimport Descent
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.linkage_tree cimport linkage_masks
+from bism._ext.hybrid.neighbours cimport Resolve
 from bism._ext.hybrid.part cimport Job
 
 cdef enum:
@@ -17,6 +18,7 @@ cdef enum:
     MOST_LEVELS = 24
     DONORS_TRIED = 64
     MOST_PASSES = 8
+    MOST_DETOUR_CREDIT = 16  # strings; about one detour
     NOISY_RAMP = 100  # passes' worth of strings over which its claim grows under noise
 
 cdef enum Phase:
@@ -41,7 +43,10 @@ cdef class Level:
 
 @cython.final
 cdef class Mix(Job):
-    """Climbs a string, then takes it up through the levels."""
+    """Climbs a string, then takes it up through the levels.
+
+    On the way it spends up to half its strings on finding out why known signs were wrong.
+    """
 
     cdef Phase phase
     cdef Goal goal
@@ -52,9 +57,26 @@ cdef class Mix(Job):
     cdef Vector masks
     cdef Py_ssize_t height, offset
     cdef bint improved
+    cdef Resolve detour
+    cdef Trial waiting  # the mix's own next string, during a detour
 
     cdef Trial step(self, Trial outcome):
         cdef Pyramid pyramid = <Pyramid>self.part
+        cdef Trial trial
+        if self.detour is None:
+            self.waiting = self.advance(pyramid, outcome)
+            pyramid.detour_credit = min(pyramid.detour_credit + 1, MOST_DETOUR_CREDIT)
+            if self.signs is None or not self.signs.conflicts or pyramid.detour_credit < 0:
+                return self.waiting
+            self.detour, outcome = Resolve(self.signs, self.goal), None
+        trial = self.detour.step(outcome)
+        if trial is None:
+            self.detour = None
+            return self.waiting
+        pyramid.detour_credit -= 1
+        return trial
+
+    cdef Trial advance(self, Pyramid pyramid, Trial outcome):
         cdef Trial trial
         cdef int change
         if self.phase == CLIMBING:
@@ -132,12 +154,11 @@ cdef class Pyramid(Part):
 
     cdef Signs signs_for(self, Trial trial):
         """The table of signs, if the problem that gave this trial can use one."""
-        cdef Findings findings = self.commons.findings
-        if self.commons.noisy or not (findings.signs_wanted and self.commons.variables.plain):
+        if self.commons.noisy or not self.commons.variables.plain:
             return None
-        if findings.signs is None and trial.n_objectives == trial.n_outputs == 1:
-            findings.signs = Signs(trial.n_bits)
-        return findings.signs
+        if self.signs is None and trial.n_objectives == trial.n_outputs == 1:
+            self.signs = Signs(trial.n_bits)
+        return self.signs
 
     cdef Job start(self):
         cdef Commons commons = self.commons

@@ -22,6 +22,7 @@ cdef class Signs:
     cdef list tables  # by bit: for each pattern of its neighbours, 0 or a code for a sighting
     cdef list sightings  # by bit
     cdef dict conflicts  # by bit: two sightings that its known neighbours do not tell apart
+    cdef set under_way  # bits whose conflict is being resolved
     cdef double error_rate
     cdef Vector stack, stacked
 

@@ -29,7 +29,7 @@ cdef class Signs:
         self.neighbours = [int_vector() for _ in range(n_bits)]
         self.tables = [int_vector(1) for _ in range(n_bits)]
         self.sightings = [[] for _ in range(n_bits)]
-        self.conflicts, self.error_rate = {}, 0.5
+        self.conflicts, self.under_way, self.error_rate = {}, set(), 0.5
         self.stack, self.stacked = int_vector(), int_vector(n_bits)
 
     cdef Py_ssize_t pattern(self, const word* string, Py_ssize_t bit) noexcept:
@@ -69,7 +69,7 @@ cdef class Signs:
         cdef int code = table.ints[pattern]
         if not code:
             table.ints[pattern] = 4 * len(sightings) + sighting.sign + 2
-        elif code % 4 - 2 != sighting.sign:
+        elif code % 4 - 2 != sighting.sign and bit not in self.under_way:
             self.conflicts[bit] = (sightings[code // 4], sighting)
         if code and len(sightings) >= table.size + SPARE_SIGHTINGS:
             return False

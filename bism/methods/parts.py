@@ -13,7 +13,6 @@ PARTS = (
     "regression",
     "surrogate",
     "hierarchy",
-    "neighbours",
     "pyramid",
     "trades",
     "walk",
