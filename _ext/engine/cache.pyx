@@ -44,7 +44,9 @@ cdef class Cache:
 
     cdef int store(self, Trial trial) except -1:
         cdef Py_ssize_t stride = max(self.stride, OUTPUTS + trial.n_outputs)
-        cdef Py_ssize_t n_slots = self.n_slots << (4 * self.count >= 3 * self.n_slots)
+        # Most strings are new, and a miss is several times slower at 3/4 full than at 1/2.
+        cdef Py_ssize_t quarters = 2 if 16 * self.n_slots * stride <= self.max_bytes else 3
+        cdef Py_ssize_t n_slots = self.n_slots << (4 * self.count >= quarters * self.n_slots)
         if n_slots != self.n_slots or stride != self.stride:
             if 8 * n_slots * stride > self.max_bytes:
                 self.count, n_slots = 0, FIRST_SLOTS
