@@ -39,7 +39,7 @@ cdef class Framing:
                 new = variables.level_value(i, level)
                 if new != old:
                     effects = self.add(i, new) + self.base.n_cheap
-                    for k in range(plane.n_outputs):
+                    for k in range(min(plane.n_outputs, self.base.n_outputs - self.base.n_cheap)):
                         effects[k] = plane.effect(i, old, new, k)
         return 0
 
@@ -92,7 +92,7 @@ cdef class Framing:
                 if model.members.ints[j] != change and not get_bit(marks, model.members.ints[j]):
                     break
             else:
-                for k in range(model.width):
+                for k in range(min(model.width, self.base.n_outputs)):
                     effects[k] += sign * model.coefficients.reals[term * model.width + k]
         self.work += 8 + 2 * terms.size
         return 0
