@@ -12,10 +12,12 @@ from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.part cimport URGENT, Job, Part
 
 cdef enum:
-    PATIENCE = 40  # evaluations without a clear gain, of which half must be far ties
+    PATIENCE = 60  # evaluations without a clear gain, and at least as many as came before it
     MOST_POINTS = 48  # enough to tell five variables and their pairs from a hundred
-    OTHERS_BETWEEN = 2  # so that a search that is slowly gaining goes on
-    FAR = 10  # a far tie differs from the best in one of this many variables, and in three at least
+    FAR = 4  # a far tie differs from the best in one of this many variables, and in three at least
+
+# Shares of those evaluations. A search that drifts over a plateau toward a gain has fewer of both.
+cdef double TIES = 0.6, FAR_TIES = 0.3
 
 # Shares of the range of the values.
 cdef double CLEAR_GAIN = 0.01
@@ -31,8 +33,8 @@ cdef class Draw(Job):
 @cython.final
 cdef class Census(Part):
     cdef Trial best  # at the last clear gain
-    cdef Py_ssize_t n_since, n_ties  # since then
-    cdef Py_ssize_t n_others  # since its own last point
+    cdef Py_ssize_t n_before, n_since, n_ties, n_far_ties  # of the other parts' strings
+    cdef bint its_turn  # it takes every other evaluation, so that a slow search goes on
     cdef Vector differing
 
     def __init__(self, Commons commons):
@@ -40,12 +42,14 @@ cdef class Census(Part):
         self.differing = int_vector()
 
     cdef double claim(self) noexcept:
-        if self.n_since < PATIENCE or 2 * self.n_ties < self.n_since or self.spent >= MOST_POINTS:
+        if not self.its_turn or self.n_since < max(PATIENCE, self.n_before):
             return 0
-        return URGENT if self.n_others >= OTHERS_BETWEEN else 0
+        if self.n_ties < TIES * self.n_since or self.n_far_ties < FAR_TIES * self.n_since:
+            return 0
+        return URGENT
 
     cdef Job start(self):
-        self.n_others = 0
+        self.its_turn = False
         return Draw.__new__(Draw)
 
     cdef int observe(self, Trial trial, Part finder, bint record) except -1:
@@ -56,11 +60,13 @@ cdef class Census(Part):
             return 0
         cdef double span = commons.highest.reals[0] - commons.lowest.reals[0]
         if self.best is None or trial.fitness > self.best.fitness + CLEAR_GAIN * span:
-            self.best, self.n_since, self.n_ties = trial, 0, 0
+            self.best, self.n_before = trial, self.n_before + self.n_since + (finder is not None)
+            self.n_since = self.n_ties = self.n_far_ties = 0
         elif finder is not self and finder is not None:
             self.n_since += 1
-            self.n_others += 1
+            self.its_turn = True
             if trial.fitness > self.best.fitness - TIE * span:
                 commons.variables.differing(trial.bits, self.best.bits, self.differing)
-                self.n_ties += self.differing.size >= max(3, commons.variables.count // FAR)
+                self.n_ties += 1
+                self.n_far_ties += self.differing.size >= max(3, commons.variables.count // FAR)
         return 0
