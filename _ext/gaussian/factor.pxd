@@ -18,7 +18,7 @@ cdef class Factor:
     cdef void multiply_transposed(self, const double* vector, Py_ssize_t stride, Py_ssize_t first,
                                   Py_ssize_t count, double* product) noexcept
     cdef void inverse_row(self, Py_ssize_t row, double* product) noexcept
-    cdef void explain(self, const double* panel, double* explained) noexcept
+    cdef void explain(self, const double* panel, Py_ssize_t stride, double* explained) noexcept
 
     cdef inline double* row(self, Py_ssize_t index) noexcept:
         return self.rows.reals + index * self.stride

@@ -79,12 +79,15 @@ cdef class Factor:
         """A row of the covariance matrix's inverse, up to the diagonal."""
         self.multiply_transposed(self.rows.reals + row, self.stride, row, row + 1, product)
 
-    cdef void explain(self, const double* panel, double* explained) noexcept:
-        """The variance that the points explain of each quantity, given its covariances."""
+    cdef void explain(self, const double* panel, Py_ssize_t stride, double* explained) noexcept:
+        """The variance that the points explain of each quantity, given its covariances.
+
+        The panel's stride is an argument because with a constant one gcc vectorizes the wrong loop.
+        """
         cdef double whitened[PANEL]
         cdef Py_ssize_t j, lane
         memset(explained, 0, PANEL * sizeof(double))
         for j in range(self.size):
-            combine(self.row(j), 1, panel, PANEL, j + 1, whitened)
+            combine(self.row(j), 1, panel, stride, j + 1, whitened)
             for lane in range(PANEL):
                 explained[lane] += whitened[lane] * whitened[lane]

@@ -19,6 +19,7 @@ cdef class GaussianProcess:
     cdef Factor factor
     cdef Vector logs, centres, spreads  # the parameters' logarithms, and the prior on those
     cdef double decay, joint, additive, noise, crowding
+    cdef Vector blurs  # by point: the variance of its target, besides the noise
     cdef Vector counted  # a mask of the bits whose ones are counted
     cdef Vector ones  # by point
     cdef Vector targets  # by point; `condition` fills in a NaN
@@ -28,7 +29,7 @@ cdef class GaussianProcess:
 
     cdef int clear(self, Py_ssize_t capacity) except -1
     cdef void expect_noise(self) noexcept
-    cdef void place(self, const word* string) noexcept
+    cdef void place(self, const word* string, double blur) noexcept
     cdef void truncate(self, Py_ssize_t size) noexcept
     cdef void factorize(self, double* apart, double* joint) noexcept
     cdef double condition(self) noexcept
@@ -44,14 +45,14 @@ cdef class GaussianProcess:
     cdef double* covariances(self, const word* string) noexcept
     cdef void forecast(self, const word* strings, Py_ssize_t count, bint as_gains, double* means,
                        double* variances) noexcept
+    cdef double prior_variance(self) noexcept
+    cdef double gain_variance(self, double apart, double ones) noexcept
     cdef Py_ssize_t n_bytes(self) noexcept
-
-    cdef inline double prior_variance(self) noexcept:
-        return self.joint + self.additive * self.distances.greatest + 1
 
     cdef inline double fitted(self, Py_ssize_t point) noexcept:
         """The mean at one of its points."""
-        return self.targets.reals[point] - self.noise * self.weights.reals[point]
+        cdef double noise = self.noise + self.blurs.reals[point]
+        return self.targets.reals[point] - noise * self.weights.reals[point]
 
 
 cdef (double, double) standardize(double* values, Py_ssize_t count) noexcept

@@ -2,7 +2,7 @@
 
 Two strings at distance D, whose numbers of ones differ by m, have the covariance
 
-    joint exp(-decay D - crowding m^2) + additive (greatest D - D) + 1.
+    joint exp(-decay D - crowding m^2) + additive (greatest D - D) + CONSTANT.
 
 The second term is a sum of effects of single variables, and the first lets them interact. m finds
 a budget or a penalty that is folded into the value. Targets should have a deviation of about 1.
@@ -26,13 +26,15 @@ cdef enum:
     STEPS_BETWEEN_POLLS = 5
 
 # The normal priors on the parameters' logarithms, for d variables.
-cdef double DECAY_TIMES_D = 2, DECAY_SPREAD = 1.5
+cdef double DECAY_TIMES_D = 3, DECAY_SPREAD = 1.5
 cdef double JOINT_CENTRE = 0, JOINT_SPREAD = 1.5
-cdef double ADDITIVE_TIMES_D = 0.74, ADDITIVE_SPREAD = 2
-cdef double NOISE_CENTRE = -5, NOISY_CENTRE = -2, NOISE_SPREAD = 2
+cdef double ADDITIVE_TIMES_D = 2, ADDITIVE_SPREAD = 2
+cdef double NOISE_CENTRE = -4.5, NOISY_CENTRE = -2, NOISE_SPREAD = 2
 cdef double CROWDING_CENTRE = -2, CROWDING_SPREAD = 2.5
-cdef double WEIGHT_SPREAD = 1
-cdef double ORDERED_ROUGH_CENTRE = -1  # most of an ordered variable's effect is smooth
+cdef double WEIGHT_SPREAD = 1.1
+cdef double TAIL = 0.4  # widens that prior upwards, so that a few variables can matter far more
+cdef double ORDERED_ROUGH_CENTRE = -0.5  # most of an ordered variable's effect is smooth
+cdef double CONSTANT = 0.01  # so small that unknown regions look average, and get explored
 cdef double FARTHEST = 5  # spreads from the centre; it keeps the matrix well conditioned
 
 # Rprop (Riedmiller and Braun 1993) needs only the gradient's signs, and so no line search.
@@ -67,6 +69,7 @@ cdef class GaussianProcess:
         centres[NOISE], spreads[NOISE] = NOISE_CENTRE, NOISE_SPREAD
         centres[CROWDING] = CROWDING_CENTRE - log(max(1, n_counted))
         spreads[CROWDING] = CROWDING_SPREAD
+        self.blurs = real_vector()
         self.logs = self.centres.copy()
         self.adopt_parameters()
 
@@ -81,7 +84,7 @@ cdef class GaussianProcess:
             workspace.add_bytes(self.n_bytes())
             self.distances.move_focus(&strings[n - 1, 0])
             for j in range(n):
-                self.place(&strings[j, 0])
+                self.place(&strings[j, 0], 0)
                 self.targets.reals[j] = given[j]
             self.offset, self.scale = standardize(self.targets.reals, n)
             for done in range(0, max(1, steps), STEPS_BETWEEN_POLLS):
@@ -135,6 +138,7 @@ cdef class GaussianProcess:
         self.factor.clear(capacity)
         for vector in (self.ones, self.targets, self.weights, self.column, self.apart):
             vector.resize(self.factor.stride)
+        self.blurs.resize(capacity)
         self.at_focus.resize(self.factor.stride)
         return self.panel.resize(PANEL * capacity)
 
@@ -147,9 +151,10 @@ cdef class GaussianProcess:
     cdef void expect_noise(self) noexcept:
         self.centres.reals[NOISE] = NOISY_CENTRE
 
-    cdef void place(self, const word* string) noexcept:
+    cdef void place(self, const word* string, double blur) noexcept:
         """Adds a point, which counts from the next `factorize` or `train` on."""
         self.ones.reals[self.distances.size] = self.ones_in(string)
+        self.blurs.reals[self.distances.size] = blur
         self.distances.append(string)
 
     cdef void truncate(self, Py_ssize_t size) noexcept:
@@ -159,6 +164,7 @@ cdef class GaussianProcess:
     cdef void factorize(self, double* apart, double* joint) noexcept:
         """Takes in the points placed. If given room, it keeps two lower triangles, by rows."""
         cdef Py_ssize_t j
+        cdef double noise
         cdef double* column = self.column.reals
         for j in range(self.factor.size, self.distances.size):
             self.distances.measure(self.distances.string(j), j, self.apart.reals)
@@ -167,7 +173,8 @@ cdef class GaussianProcess:
                 memcpy(apart + j * (j - 1) // 2, self.apart.reals, j * sizeof(double))
                 memcpy(joint + j * (j - 1) // 2, column, j * sizeof(double))
             self.add_additive_part(self.apart.reals, j, column)
-            self.factor.append(column, self.prior_variance() + self.noise, self.noise)
+            noise = self.noise + self.blurs.reals[j]
+            self.factor.append(column, self.prior_variance() + noise, noise)
 
     cdef double condition(self) noexcept:
         """Follows a change of `targets`. Returns their squared length under the covariance."""
@@ -184,7 +191,7 @@ cdef class GaussianProcess:
         cdef double* gradient = <double*>workspace.zeros(3 * count, sizeof(double))
         cdef double* previous = gradient + count
         cdef double* lengths = previous + count
-        cdef double offset, slope, spread
+        cdef double offset, slope, spread, widening
         for p in range(count):
             lengths[p] = FIRST_STEP
         for _step in range(steps):
@@ -194,7 +201,8 @@ cdef class GaussianProcess:
             self.differentiate(apart, joint, gradient)
             for p in range(count):
                 offset, spread = self.logs.reals[p] - self.centres.reals[p], self.spreads.reals[p]
-                slope = gradient[p] - offset / (spread * spread)
+                widening = TAIL * offset * offset if p >= N_SHARED and offset > 0 else 0
+                slope = gradient[p] - offset / (spread * spread + widening)
                 if slope * previous[p] > 0:
                     lengths[p] = min(LONGEST_STEP, lengths[p] * FASTER)
                 elif slope * previous[p] < 0:
@@ -282,7 +290,8 @@ cdef class GaussianProcess:
     cdef void add_additive_part(self, const double* apart, Py_ssize_t count,
                                 double* column) noexcept:
         cdef Py_ssize_t j
-        cdef double additive = self.additive, constant = additive * self.distances.greatest + 1
+        cdef double additive = self.additive
+        cdef double constant = additive * self.distances.greatest + CONSTANT
         for j in range(count):
             column[j] += constant - additive * apart[j]
 
@@ -293,6 +302,14 @@ cdef class GaussianProcess:
         self.joint_part(self.apart.reals, self.ones_in(string), n, self.column.reals)
         self.add_additive_part(self.apart.reals, n, self.column.reals)
         return self.column.reals
+
+    cdef double prior_variance(self) noexcept:
+        return self.joint + self.additive * self.distances.greatest + CONSTANT
+
+    cdef double gain_variance(self, double apart, double ones) noexcept:
+        """Before any evidence, between strings that differ so in distance and in ones."""
+        cdef double correlation = exp(-self.decay * apart - self.crowding * ones * ones)
+        return 2 * (self.additive * apart + self.joint * (1 - correlation))
 
     cdef void forecast(self, const word* strings, Py_ssize_t count, bint as_gains, double* means,
                        double* variances) noexcept:
@@ -317,13 +334,11 @@ cdef class GaussianProcess:
             if as_gains:
                 apart = self.distances.from_focus(string)
                 ones = self.ones_in(string) - self.ones_in(self.distances.focus.words)
-                variances[s] = 2 * self.additive * apart + 2 * self.joint * (
-                    1 - exp(-self.decay * apart - self.crowding * ones * ones)
-                )
+                variances[s] = self.gain_variance(apart, ones)
             for j in range(n):
                 self.panel.reals[j * PANEL + lane] = column[j]
             if lane == PANEL - 1 or s == count - 1:
-                self.factor.explain(self.panel.reals, explained)
+                self.factor.explain(self.panel.reals, PANEL, explained)
                 for j in range(lane + 1):
                     variances[s - lane + j] = max(0, variances[s - lane + j] - explained[j])
 

@@ -11,11 +11,10 @@ from bism._ext.core.vector cimport real_vector
 from bism._ext.gaussian.process cimport standardize
 
 # A shortfall counts in full up to the knee, and by its logarithm from a length past that on.
-# A negative length counts the logarithm from below the worst value instead.
-cdef double[N_WARPS] KNEES = [1, 1e9, 0, 0, 0, 0]
-cdef double[N_WARPS] LENGTHS = [1, 1, 2, 0.4, 0.08, -0.1]
+cdef double[N_WARPS] KNEES = [1, 1e9, 0, 0, 0]
+cdef double[N_WARPS] LENGTHS = [1, 1, 2, 0.4, 0.08]
 cdef double FAILURE_QUANTILE = 0.25  # bad enough to steer away, and not so bad as to be a cliff
-cdef double LONGEST_SHORTFALL = 1e100
+cdef double LONGEST_SHORTFALL = 1e100  # its square is still finite
 
 
 cdef int ascending(const void* a, const void* b) noexcept nogil:
@@ -42,7 +41,6 @@ cdef double warp(Vector values, Py_ssize_t kind, double* targets) except? -1:
         j -= 1
     cdef double unit = best - ranked.reals[j] or 1
     cdef double failure = ranked.reals[min(j, <Py_ssize_t>(FAILURE_QUANTILE * ranked.size))]
-    cdef double longest = min(LONGEST_SHORTFALL, (best - worst) / unit) or 1
     for j in range(n):
         value = values.reals[j] / 2
         if not isfinite(value):
@@ -50,11 +48,8 @@ cdef double warp(Vector values, Py_ssize_t kind, double* targets) except? -1:
             value -= best == worst and values.reals[j] != INFINITY
         shortfall = min(LONGEST_SHORTFALL, (best - value) / unit)
         targets[j] = -shortfall
-        if length < 0:
-            targets[j] = log(1 - length - shortfall / longest)
-            jacobian -= targets[j] + log(longest)
-        elif shortfall > knee:
+        if shortfall > knee:
             stretch = log(1 + (shortfall - knee) / length)
             targets[j] = -knee - length * stretch
-            jacobian -= stretch
-    return jacobian - n * log(standardize(targets, n)[1])
+            jacobian -= stretch if isfinite(values.reals[j]) else 0
+    return jacobian - ranked.size * log(standardize(targets, n)[1])

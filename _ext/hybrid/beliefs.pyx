@@ -6,24 +6,24 @@ The models hold a bounded number of evaluations, so a step's time and memory are
 cimport cython
 from libc.math cimport INFINITY, NAN, fabs, isfinite, sqrt
 
-from bism._ext.core.arithmetic cimport log, normal_cdf, normal_density
+from bism._ext.core.arithmetic cimport normal_cdf, normal_density
 from bism._ext.core.vector cimport int_vector, real_vector
-from bism._ext.gaussian.warp cimport N_WARPS, warp
 from bism._ext.hybrid.goal cimport Goal
+from bism._ext.workspace cimport Workspace
 
 from time import perf_counter
 
-cdef int KEPT = 260  # evaluations, after thinning
-cdef double ELITE = 0.6  # the share of those that is kept for being best; the rest keep the view wide
+cdef int LEAST_KEPT = 140, MOST_KEPT = 280  # evaluations; between them, one more a single change
+cdef double ELITE = 0.6  # the share that is kept for being best; the rest keep the view wide
 cdef int GROWTH = 5, MOST_GROWTH = 40  # training is due after a fifth more evaluations, or 40
-cdef int STEPS = 6  # of each training, which goes on from the last
-cdef double WARP_DOUBT = 3  # the log likelihood by which another warp must beat the first
-cdef int FORCED_WARP = -1
-cdef int WARPS_USED = 6
+cdef int MOST_PENDING = 32  # that the models know of; older ones are only kept from being repeated
+cdef double MISFIT_MEMORY = 20  # evaluations
+cdef double OFTEN = 0.4  # the share of failures that earns a model; until then a bad value does
+cdef double CLEAR_GAIN = 0.03  # of the record's lead over the mean
+cdef double BOLDNESS = 1.2  # times the deviations: fitted parameters make a model too sure
 cdef double LEAST_SPAN = 0.1  # of a front, in deviations of the targets
 cdef double LEAST_VARIANCE = 1e-12
-cdef double BOLDNESS = 1
-cdef int FITTED = 0
+cdef double PASS_MARK = 1e6  # the margin of a success that has no constraint to measure
 
 
 cdef inline double expected_improvement(double lead, double deviation) noexcept:
@@ -47,92 +47,59 @@ cdef bint dominates(Trial a, Trial b) noexcept:
 
 
 @cython.final
-cdef class Belief:
-    """A model of one quantity."""
-
-    def __init__(self, Commons commons):
-        self.model = GaussianProcess(commons.variables)
-        self.survey = Survey(self.model)
-        self.values, self.levels = real_vector(), real_vector()
-        self.means, self.variances = real_vector(), real_vector()
-
-    cdef int train(self, list trials, Py_ssize_t room, Workspace workspace) except -1:
-        cdef Trial trial
-        self.model.clear(len(trials) + room)
-        workspace.add_bytes(self.model.n_bytes())
-        for trial in trials:
-            self.model.place(trial.bits)
-        warp(self.values, self.warp, self.model.targets.reals)
-        self.model.train(STEPS, workspace)
-        return self.choose_warp()
-
-    cdef int choose_warp(self) except -1:
-        """The one under which the values are most likely, at its best scale."""
-        cdef Py_ssize_t kind
-        cdef double likelihood, highest = -INFINITY
-        for kind in range(WARPS_USED):
-            likelihood = warp(self.values, kind, self.model.targets.reals)
-            likelihood -= self.values.size / 2.0 * log(self.model.condition() + LEAST_VARIANCE)
-            likelihood -= WARP_DOUBT * (kind > 0)
-            if likelihood > highest:
-                highest, self.warp = likelihood, kind
-        if FORCED_WARP >= 0:
-            self.warp = FORCED_WARP
-        return 0
-
-    cdef int update(self, list trials, Py_ssize_t n_taken, list pending, bint noisy) except -1:
-        """Takes in the new trials, and the pending strings at the values that it expects."""
-        cdef GaussianProcess model = self.model
-        cdef Py_ssize_t j
-        cdef Trial trial
-        model.truncate(n_taken)
-        for trial in trials[n_taken:] + pending:
-            model.targets.reals[model.distances.size] = NAN
-            model.place(trial.bits)
-        model.factorize(NULL, NULL)
-        warp(self.values, self.warp, model.targets.reals)
-        model.condition()
-        self.levels.resize(model.factor.size)
-        for j in range(model.factor.size):
-            self.levels.reals[j] = model.fitted(j) if noisy or FITTED else model.targets.reals[j]
-        return 0
-
-
-@cython.final
 cdef class Beliefs:
     def __init__(self, Commons commons):
+        cdef Py_ssize_t i
         self.commons, self.trials, self.members = commons, [], []
-        self.front, self.merits = int_vector(), real_vector()
+        self.front, self.merits, self.n_kept = int_vector(), real_vector(), LEAST_KEPT
+        for i in range(commons.variables.count):
+            self.n_kept = min(MOST_KEPT, self.n_kept + commons.variables.n_levels(i) - 1)
 
-    cdef int add(self, Trial trial) except -1:
+    cdef int add(self, Trial trial, bint record) except -1:
         """Takes an evaluation, which may have failed."""
         cdef Trial first = self.trials[0] if self.trials else trial
         cdef Py_ssize_t k
-        for k in range(min(first.n_objectives, trial.n_objectives)):
+        for k in range(min(first.n_objectives, trial.n_objectives) if is_feasible(trial) else 0):
             self.varied |= first.objectives()[k] != trial.objectives()[k]
         self.varied |= first.violation != trial.violation
+        self.misfits += ((not is_feasible(trial)) - self.misfits) / MISFIT_MEMORY
+        self.stall += 1
+        if record and self.is_clear_gain(trial):
+            self.stall, self.last_gain = 0, trial.fitness
         self.trials.append(trial)
         self.until_training -= 1
-        if len(self.trials) >= 2 * KEPT:
+        if len(self.trials) >= 2 * self.n_kept:
             self.thin()
         return 0
 
-    cdef Py_ssize_t betters(self, Trial trial) noexcept:
-        """How many of the evaluations beat it, counted in halves: a tie is one half."""
-        cdef Py_ssize_t halves = 0
+    cdef bint is_clear_gain(self, Trial record) noexcept:
+        cdef double lead = 0, count = 0
+        cdef Trial trial
+        for trial in self.trials:
+            if is_feasible(trial) and isfinite(trial.fitness):
+                lead, count = lead + record.fitness - trial.fitness, count + 1
+        return self.commons.n_objectives > 1 or not (
+            count * (record.fitness - self.last_gain) < CLEAR_GAIN * lead
+        )
+
+    cdef double rank(self, Trial trial) noexcept:
+        """One more than the evaluations that beat it. A tie counts half."""
+        cdef double rank = 1
         cdef Trial other
         for other in self.trials:
-            if other is not trial:
-                halves += 2 * dominates(other, trial)
-                halves += other.fitness == trial.fitness and other.violation == trial.violation
-        return halves
+            if dominates(other, trial):
+                rank += 1
+            elif other is not trial and other.fitness == trial.fitness:
+                rank += 0.5 * (other.violation == trial.violation)
+        return rank
 
     cdef int thin(self) except -1:
         """Keeps the best, and an even sample of the rest."""
-        cdef Py_ssize_t j, n_best = <Py_ssize_t>(ELITE * KEPT), n = len(self.trials)
-        order = [j for _, j in sorted([(self.betters(self.trials[j]), -j) for j in range(n)])]
+        cdef Py_ssize_t j, n_best = <Py_ssize_t>(ELITE * self.n_kept), n_rest = self.n_kept - n_best
+        ranks = sorted([(self.rank(self.trials[j]), -j) for j in range(len(self.trials))])
+        order = [j for _, j in ranks]
         rest = sorted(order[n_best:])
-        kept = order[:n_best] + [rest[j * len(rest) // (KEPT - n_best)] for j in range(KEPT - n_best)]
+        kept = order[:n_best] + [rest[j * len(rest) // n_rest] for j in range(n_rest)]
         self.trials = [self.trials[-j] for j in sorted(kept, reverse=True)]
         self.until_training = 0
         return 0
@@ -141,7 +108,7 @@ cdef class Beliefs:
         """Brings the models up to date."""
         cdef Belief belief
         cdef Workspace workspace
-        if self.until_training <= 0 and len(self.trials) > KEPT:
+        if self.until_training <= 0 and len(self.trials) > self.n_kept:
             self.thin()
         self.read_values()
         if self.until_training <= 0:
@@ -162,40 +129,43 @@ cdef class Beliefs:
         return self.find_front(self.n_taken + len(pending))
 
     cdef int read_values(self) except -1:
-        """A trial's margin is the least of its costly constraints, each on its own scale."""
-        cdef Py_ssize_t j, k, n = len(self.trials), n_objectives = self.commons.n_objectives
-        cdef Vector scales = real_vector()
+        cdef Py_ssize_t k
+        cdef bint binding = self.misfits > OFTEN
         cdef Trial trial
         cdef Belief belief
-        cdef double* margins
-        while len(self.members) < n_objectives:
-            self.members.append(Belief(self.commons))
-        for k in range(n_objectives):
+        while len(self.members) < self.commons.n_objectives:
+            self.members.append(Belief(self.commons.variables))
+        for k in range(self.commons.n_objectives):
             belief = self.members[k]
             belief.values.size = 0
             for trial in self.trials:
                 belief.values.push_real(trial.objectives()[k] if trial.n_objectives else NAN)
+                binding |= trial.n_objectives > 0 and not is_feasible(trial)
+        if binding and self.margin is None:
+            self.margin, self.until_training = Belief(self.commons.variables), 0
+            self.members.append(self.margin)
+        return 0 if self.margin is None else self.read_margins()
+
+    cdef int read_margins(self) except -1:
+        """A trial's margin is the least of its costly constraints, each on its own scale."""
+        cdef Vector scales = real_vector()
+        cdef Py_ssize_t k, count
+        cdef double margin, least
+        cdef Trial trial
         for trial in self.trials:
-            if trial.n_objectives and trial.violation and self.margin is None:
-                self.margin, self.until_training = Belief(self.commons), 0
-                self.members.append(self.margin)
-        if self.margin is None:
-            return 0
+            count = trial.n_outputs - trial.n_cheap - trial.n_objectives
+            scales.resize(max(scales.size, count))
+            for k in range(count):
+                margin = trial.objectives()[trial.n_objectives + k]
+                scales.reals[k] += fabs(margin) / len(self.trials) if isfinite(margin) else 0
+        self.margin.values.size = 0
         for trial in self.trials:
-            scales.resize(max(scales.size, trial.n_outputs - trial.n_cheap - n_objectives))
-            margins = trial.objectives() + n_objectives
-            for k in range(trial.n_outputs - trial.n_cheap - n_objectives):
-                scales.reals[k] += fabs(margins[k]) / n if isfinite(margins[k]) else 0
-        self.margin.values.resize(n)
-        for j in range(n):
-            trial = self.trials[j]
-            margins = trial.objectives() + n_objectives
-            self.margin.values.reals[j] = INFINITY if trial.n_objectives else -INFINITY
-            for k in range(trial.n_outputs - trial.n_cheap - n_objectives):
-                if scales.reals[k] or margins[k]:
-                    self.margin.values.reals[j] = min(
-                        self.margin.values.reals[j], margins[k] / (scales.reals[k] or 1)
-                    )
+            least = PASS_MARK if trial.n_objectives else -INFINITY
+            for k in range(trial.n_outputs - trial.n_cheap - trial.n_objectives):
+                margin = trial.objectives()[trial.n_objectives + k]
+                if scales.reals[k] or margin:  # one that is always 0 says nothing
+                    least = min(least, margin / (scales.reals[k] or 1))
+            self.margin.values.push_real(least)
         return 0
 
     cdef int find_threshold(self) except -1:
@@ -208,7 +178,10 @@ cdef class Beliefs:
                 passed = min(passed, target)
             else:
                 missed = max(missed, target)
-        self.threshold = missed if passed == INFINITY else (passed + max(missed, passed - 2)) / 2
+        if passed == INFINITY or missed == -INFINITY:
+            self.threshold = missed if passed == INFINITY else passed - 1
+        else:
+            self.threshold = (passed + missed) / 2
         return 0
 
     cdef int find_front(self, Py_ssize_t n_rows) except -1:
@@ -263,8 +236,9 @@ cdef class Beliefs:
             total += belief.weight
             for j in range(self.n_taken):
                 self.merits.reals[j] += belief.weight * belief.levels.reals[j]
-        if self.margin is not None:  # what a unit of margin is worth is unknown
-            self.margin.weight = total * self.commons.random.uniform() if self.front.size else 1
+        if self.margin is not None:  # what a unit of margin is worth is unknown, so it is drawn
+            total *= 2 * self.misfits * self.commons.random.uniform()
+            self.margin.weight = total if self.front.size else 1
         return 0
 
     cdef Trial ranked(self, Py_ssize_t rank):
@@ -300,8 +274,8 @@ cdef class Beliefs:
         span, so filling a gap and extending an end count alike.
         """
         cdef Py_ssize_t member, k
-        cdef double lead, deviation, hope, best_hope, least_hope = INFINITY
-        cdef double best_lead = 0, best_deviation = 0, least_lead = 0, least_deviation = 1, chance = 1
+        cdef double lead, deviation, hope, best_hope, least_hope = INFINITY, chance = 1
+        cdef double best_lead = 0, best_deviation = 0, least_lead = 0, least_deviation = 1
         cdef Belief belief = self.margin
         if belief is not None:
             lead = belief.means.reals[candidate] - self.threshold

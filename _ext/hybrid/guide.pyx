@@ -6,30 +6,38 @@ it sets records, and the other parts, whose models need thousands, take over.
 
 cimport cython
 
-from bism._ext.core.vector cimport Vector, real_vector
+from bism._ext.core.variables cimport Variables
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.beliefs cimport Beliefs
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.part cimport LEADING, URGENT, Job, Part
+from bism._ext.hybrid.scatter cimport scatter
 from bism._ext.hybrid.scout cimport Scout
 
-cdef enum:
-    NEAR, WIDE, PLAIN, N_KINDS
-    MOST_VARIABLES = 4096  # past that, a few hundred evaluations teach a model nothing
+cdef enum Kind:
+    NEAR, WIDE, BLIND
 
-cdef int DRAWN = 8  # random strings, before the first model
+cdef int MOST_VARIABLES = 4096  # past that, a few hundred evaluations teach a model nothing
+cdef int DRAWN = 6  # random strings, before the first model
+cdef int REDRAWS = 4  # of a value that an earlier one of those holds
 cdef int ALONE = 300  # evaluations
-cdef double HORIZON = 40
-cdef double MEMORY = 0.95  # of each kind's reward, from one of its strings to the next
-cdef double LEAST_SHARE = 0.05
-cdef double PLAIN_WEIGHT = 0, WIDE_WEIGHT = 1, SHARP = 1
+cdef double HORIZON = 40  # strings without a record, after which its claim is a quarter
 cdef int MOST_MISSES = 16  # strings in a row that were rejected or known, before it gives way
+
+# Near and wide proposals share the strings by their rewards: the recent mean of 1 / rank.
+cdef double FIRST_REWARD = 0.3, MEMORY = 0.95, LEAST_SHARE = 0.05
+cdef double MANY = 40  # variables; with fewer, near proposals reach as far as wide ones
+
+# A model can be sure and wrong. So after STALL evaluations without a clear gain, this share of the
+# strings are single changes that it has no say in.
+cdef int STALL = 15
+cdef double BLIND_SHARE = 0.25
 
 
 @cython.final
 cdef class Guess(Job):
     cdef Trial trial
-    cdef Py_ssize_t kind  # N_KINDS for a random string
+    cdef Kind kind
 
     cdef Trial step(self, Trial outcome):
         cdef Guide guide = <Guide>self.part
@@ -39,9 +47,9 @@ cdef class Guess(Job):
             return self.trial
         guide.pending.remove(self.trial)
         guide.misses = 0 if outcome.is_news() else guide.misses + 1
-        if self.kind < N_KINDS and outcome.is_news():
-            guide.rewards.reals[self.kind] += (1 - MEMORY) * (
-                2.0 / (2 + guide.beliefs.betters(outcome)) - guide.rewards.reals[self.kind]
+        if self.kind != BLIND and outcome.is_news():
+            guide.rewards[<int>self.kind] += (1 - MEMORY) * (
+                1 / guide.beliefs.rank(outcome) - guide.rewards[<int>self.kind]
             )
         return None
 
@@ -51,18 +59,15 @@ cdef class Guide(Part):
     cdef Beliefs beliefs  # None if it takes no part in the run
     cdef Scout scout
     cdef list pending  # its strings that are out
-    cdef Vector rewards  # by kind of proposal: the recent mean of 1 / rank
+    cdef double rewards[2]  # by kind
     cdef Py_ssize_t evaluations, misses
 
     def __init__(self, Commons commons):
-        cdef Py_ssize_t kind
         Part.__init__(self, commons)
         if commons.costly and commons.variables.count <= MOST_VARIABLES:
             self.beliefs = Beliefs(commons)
             self.scout, self.pending = Scout(commons, self.beliefs), []
-            self.rewards = real_vector()
-            for kind in range(N_KINDS):
-                self.rewards.push_real(0.3)
+            self.rewards = [FIRST_REWARD, FIRST_REWARD]
 
     cdef double claim(self) noexcept:
         if self.beliefs is None:
@@ -79,63 +84,57 @@ cdef class Guide(Part):
         self.scout.mark(trial.bits)
         if trial.is_news():
             self.evaluations += finder is not None
-            self.beliefs.add(trial)
+            self.beliefs.add(trial, record)
         return 0
 
     cdef Job start(self):
         cdef Guess guess = Guess.__new__(Guess)
         cdef Beliefs beliefs = self.beliefs
-        cdef Py_ssize_t count
-        guess.kind = N_KINDS
-        if len(beliefs.trials) + len(self.pending) < DRAWN or not beliefs.varied:
-            guess.trial = self.drawn()
-            return guess
-        beliefs.refresh(self.pending)
-        beliefs.draw_goal()
-        guess.kind = self.draw_kind()
-        if guess.kind == WIDE:
-            guess.trial = self.scout.wide()
-        elif guess.kind == PLAIN:
-            for count in range(20):
-                guess.trial = self.scout.shaken(beliefs.ranked(0), 1)
-                if self.scout.is_new(guess.trial.bits):
-                    break
-                guess.trial = None
-        if guess.trial is None:
-            guess.trial = self.scout.near()
-        for count in range(2, 32):
-            if guess.trial is None or not self.scout.is_new(guess.trial.bits):
-                guess.trial = self.scout.shaken(beliefs.ranked(0), count)
-        return guess
+        guess.kind = BLIND
+        if len(beliefs.trials) + len(self.pending) < DRAWN:
+            guess.trial = self.opening()
+        elif not beliefs.varied:
+            guess.trial = self.commons.random_trial()
+            if self.commons.random.below(2):
+                scatter(self.commons.variables, guess.trial.bits, self.commons.random)
+                self.commons.rules.mend(guess.trial.bits, NULL, self.commons.random)
+        else:
+            beliefs.refresh(self.pending)
+            beliefs.draw_goal()
+            guess.kind = self.draw_kind()
+            if guess.kind != NEAR:
+                guess.trial = self.scout.wide() if guess.kind == WIDE else self.scout.blind(1)
+            guess.trial = guess.trial or self.scout.near() or self.scout.blind(self.commons.n_bits)
+        return None if guess.trial is None else guess
 
-    cdef Py_ssize_t draw_kind(self) noexcept:
-        cdef double shares[N_KINDS]
-        cdef double total = 0
-        cdef Py_ssize_t kind
-        for kind in range(N_KINDS):
-            shares[kind] = self.rewards.reals[kind] ** SHARP
-        shares[WIDE] *= WIDE_WEIGHT
-        shares[PLAIN] *= PLAIN_WEIGHT
-        for kind in range(N_KINDS):
-            total += shares[kind]
-        cdef double draw = self.commons.random.uniform()
-        if draw < 2 * LEAST_SHARE:
-            return draw < LEAST_SHARE
-        draw = total * self.commons.random.uniform()
-        for kind in range(N_KINDS):
-            draw -= shares[kind]
-            if draw < 0:
-                return kind
-        return NEAR
+    cdef Kind draw_kind(self) noexcept:
+        cdef double wide = self.rewards[<int>WIDE] * min(1, self.commons.variables.count / MANY)
+        wide = max(LEAST_SHARE, min(1 - LEAST_SHARE, wide / (wide + self.rewards[<int>NEAR])))
+        if self.beliefs.stall > STALL and self.commons.random.uniform() < BLIND_SHARE:
+            return BLIND
+        return WIDE if self.commons.random.uniform() < wide else NEAR
 
-    cdef Trial drawn(self):
-        """A random string with a density of ones of its own, since the best is often far from 1/2."""
+    cdef Trial opening(self):
+        """A random string that avoids the values of those before it.
+
+        Each has its own density of ones, since the best is often far from a half. The first is
+        in the middle of every ordered range, since people choose ranges around a fair guess.
+        """
         cdef Commons commons = self.commons
-        cdef Trial trial = commons.random_trial()
+        cdef Variables variables = commons.variables
+        cdef Trial other, trial = commons.random_trial()
+        cdef list earlier = self.beliefs.trials + self.pending
         cdef double density = commons.random.uniform()
-        cdef Py_ssize_t i
-        for i in range(commons.variables.count):
-            if commons.variables.size(i) == 2:
-                commons.variables.put(trial.bits, i, commons.random.uniform() < density)
-        commons.rules.mend(trial.bits, NULL, commons.random)
-        return trial
+        cdef Py_ssize_t i, _redraw
+        cdef Trial allowed = trial.blank()
+        for i in range(variables.count):
+            if variables.size(i) == 2:
+                variables.put(trial.bits, i, commons.random.uniform() < density)
+            elif variables.ordered(i) and not self.spent:
+                variables.put(trial.bits, i, variables.size(i) // 2)
+            for _redraw in range(REDRAWS if variables.size(i) > 2 else 0):
+                for other in earlier:
+                    if variables.get(other.bits, i) == variables.get(trial.bits, i):
+                        variables.put(trial.bits, i, commons.random.bits() % variables.size(i))
+                        break
+        return trial if commons.rules.mend(trial.bits, NULL, commons.random) else allowed

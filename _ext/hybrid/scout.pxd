@@ -33,14 +33,20 @@ cdef class Scout:
     cdef bint is_new(self, const word* string) noexcept
     cdef Trial near(self)
     cdef Trial wide(self)
+    cdef int draw_gains(self) except -1
+    cdef Trial blind(self, Py_ssize_t most)
     cdef Trial shaken(self, Trial base, Py_ssize_t count)
-    cdef int climb(self, const word* start) except -1
-    cdef int list_changes(self, const word* string) except -1
-    cdef int list_change(self, Py_ssize_t i, word value) except -1
+    cdef int climb(self, const word* start, Py_ssize_t steps) except -1
+    cdef Py_ssize_t pick(self, double least) except -2
+    cdef int list_changes(self, const word* string, double optimism) except -1
+    cdef int list_change(self, Py_ssize_t i, word value, double optimism) except -1
     cdef int shortlist(self) except -1
     cdef word* draft(self) except NULL
     cdef int submit(self, word* string) except -1
     cdef bint make_change(self, word* string, Py_ssize_t index, double least_gain) noexcept
+
+    cdef inline word* candidate(self, Py_ssize_t index) noexcept:
+        return self.candidates.words + index * self.here.size
 
     cdef inline Change* changes(self) noexcept:
         return <Change*>self.listed.words

@@ -9,24 +9,29 @@ from bism._ext.core.arithmetic cimport normal_quantile, pow
 from bism._ext.core.bits cimport mix
 from bism._ext.core.vector cimport word_vector
 from bism._ext.engine.trial cimport new_trial
-from bism._ext.gaussian.survey cimport MOST_TABLED
+from bism._ext.gaussian.outlook cimport MOST_TABLED
 from bism._ext.hybrid.beliefs cimport Belief
 
 cdef enum:
     TRIED = 1 << 13  # hashes; a string that has dropped out is answered by the engine's cache
+    SWAPPED = 2  # the best changes to 1 and to 0, which are also tried in pairs
 
-cdef int SINGLES = 20  # the changes with the best means, which alone get a variance
-cdef int SWAPPED = 3  # the best changes to 1 and to 0, which are also tried in pairs
+cdef int SINGLES = 18  # the changes that look best, which alone get an exact forecast
+cdef double OPTIMISM = 3  # the most deviations that count towards looking best
 cdef int LONGEST_PREFIX = 8  # the best 2, 4, ... changes are also tried together
 cdef int PARTNERS = 32  # the changes that are tried with one that the rules forbid alone
-cdef int MOST_STEPS = 6  # of a climb
-cdef int LEADERS = 5  # the best trials, one of which is shaken for a second climb
+cdef int TRIES = 8  # for each new string that is wanted
+cdef int STEPS = 2, SECOND_STEPS = 3  # of the two climbs; longer ones find no better strings
+cdef int LEADERS = 5  # the best trials, one of which is shaken for the second climb
 cdef int SHAKE = 3  # the most changes of that shake
+cdef double FAR = 0.4  # the share of second climbs that start from a random point instead
 cdef int SAMPLED = 10  # values of a variable that has too many to try all
-cdef double FINEST_STEP = 1e-3  # the usual least of those samples' steps, as a share of the range
+cdef int ANYWHERE = 3  # of those; along an ordered one, the rest are steps of every scale
+cdef double FINEST_STEP = 1e-3  # the usual least of those steps, as a share of the range
 cdef int MOST_DRAWN = 512  # changes whose gain a wide proposal draws
-cdef double CAUTION = 0.7  # full deviations make too many changes at once
-cdef double FAR = 0
+cdef int WIDE_DRAWS = 8  # of which it takes the most promising
+cdef double CAUTION = 0.8  # times the deviations: full ones make too many changes at once
+cdef double TIE_BREAK = 1e-9  # values that were never tried all look alike
 
 
 cdef int best_first(const void* a, const void* b) noexcept nogil:
@@ -70,18 +75,19 @@ cdef class Scout:
         return slots[0] != key and slots[1] != key
 
     cdef Trial near(self):
-        """Climbs the promise from the best trial, and from a shaken copy of a good one."""
+        """Climbs the promise from the best trial, and from somewhere else."""
         cdef Beliefs beliefs = self.beliefs
-        cdef Trial start = beliefs.ranked(self.random.below(LEADERS))
-        self.found, self.promise = None, -1
+        cdef Trial start
         if self.commons.n_objectives > 1:
             start = self.commons.any_leader()
+        elif self.random.uniform() < FAR:
+            start = self.commons.random_trial()
         else:
+            start = beliefs.ranked(self.random.below(LEADERS))
             start = self.shaken(start, 1 + self.random.below(SHAKE))
-            if self.random.uniform() < FAR:
-                start = self.commons.random_trial()
-        self.climb(beliefs.ranked(0).bits)
-        self.climb(start.bits)
+        self.found, self.promise = None, -1
+        self.climb(beliefs.ranked(0).bits, STEPS)
+        self.climb(start.bits, SECOND_STEPS)
         return self.found
 
     cdef Trial wide(self):
@@ -89,17 +95,29 @@ cdef class Scout:
 
         This is what finds the few variables that matter among hundreds.
         """
+        cdef Py_ssize_t k, _draw
+        self.list_changes(self.beliefs.ranked(0).bits, 0)
+        self.n_changes, self.n_candidates = min(self.n_changes, MOST_DRAWN), 0
+        for k in range(self.n_changes):
+            self.variables.put(self.draft(), self.changes()[k].variable, self.changes()[k].value)
+            self.n_candidates += 1
+        self.beliefs.forecast(self.candidates.words, self.n_changes, True)
+        cdef Vector expected = self.listed.copy()
+        self.found, self.promise, self.n_candidates = None, -1, 0
+        for _draw in range(WIDE_DRAWS):
+            memcpy(self.changes(), expected.words, self.n_changes * sizeof(Change))
+            self.draw_gains()
+        if self.pick(-1) >= 0:
+            self.climb(self.found.bits, 1)
+        return self.found
+
+    cdef int draw_gains(self) except -1:
+        """Adds a candidate. The beliefs must hold the variances of the listed changes."""
         cdef Py_ssize_t k
         cdef double variance
         cdef Belief belief
-        cdef Trial trial = self.beliefs.ranked(0).blank()
-        self.list_changes(trial.bits)
         cdef Change* changes = self.changes()
-        self.n_changes, self.n_candidates = min(self.n_changes, MOST_DRAWN), 0
-        for k in range(self.n_changes):
-            self.variables.put(self.draft(), changes[k].variable, changes[k].value)
-            self.n_candidates += 1
-        self.beliefs.forecast(self.candidates.words, self.n_changes, True)
+        cdef word* string = self.draft()
         for k in range(self.n_changes):
             variance = 0
             for belief in self.beliefs.members:
@@ -109,67 +127,84 @@ cdef class Scout:
             )
         qsort(changes, self.n_changes, sizeof(Change), best_first)
         for k in range(self.n_changes):
-            if changes[k].gain > 0 or not self.is_new(trial.bits):
-                self.make_change(trial.bits, k, 0)
-        return trial if self.is_new(trial.bits) else None
+            if changes[k].gain <= 0 and self.is_new(string):
+                break
+            self.make_change(string, k, 0)
+        return self.submit(string)
+
+    cdef Trial blind(self, Py_ssize_t most):
+        """A new string with a few random changes to the best, or None if it finds none."""
+        cdef Trial trial, best = self.beliefs.ranked(0)
+        cdef Py_ssize_t attempt
+        for attempt in range(4 * TRIES):
+            trial = self.shaken(best, min(most, 1 + attempt))
+            if self.is_new(trial.bits):
+                return trial
+        return None
 
     cdef Trial shaken(self, Trial base, Py_ssize_t count):
         cdef Trial trial = base.blank()
         cdef Py_ssize_t i, _change
+        cdef word value
         for _change in range(count):
             i = self.random.below(self.variables.count)
-            self.variables.put(
-                trial.bits, i, self.variables.other(i, self.variables.get(base.bits, i), self.random)
-            )
+            value = self.variables.other(i, self.variables.get(base.bits, i), self.random)
+            self.variables.put(trial.bits, i, value)
         if not self.commons.rules.allows(trial.bits):
             self.commons.rules.mend(trial.bits, base.bits, self.random)
         return trial
 
-    cdef int climb(self, const word* start) except -1:
-        cdef Py_ssize_t _step, k, best
-        cdef double promise, highest = -1
-        for _step in range(MOST_STEPS):
-            self.list_changes(start)
+    cdef int climb(self, const word* start, Py_ssize_t steps) except -1:
+        cdef Py_ssize_t _step, best
+        cdef double promise = -1
+        for _step in range(steps):
+            self.list_changes(start, OPTIMISM * self.random.uniform())
             self.shortlist()
-            self.beliefs.forecast(self.candidates.words, self.n_candidates, False)
-            best = -1
-            for k in range(self.n_candidates):
-                promise = self.beliefs.promise(k)
-                if promise > highest:
-                    best, highest = k, promise
+            best = self.pick(promise)
             if best < 0:
                 break
-            start = self.candidates.words + best * self.here.size
-            if highest > self.promise:
-                self.found, self.promise = new_trial(start, self.variables.n_bits), highest
+            start, promise = self.candidate(best), self.beliefs.promise(best)
         return 0
 
-    cdef int list_changes(self, const word* string) except -1:
+    cdef Py_ssize_t pick(self, double least) except -2:
+        """The candidate that promises most, or -1 if none promises more than `least`."""
+        cdef Py_ssize_t k, best = -1
+        cdef double promise
+        self.beliefs.forecast(self.candidates.words, self.n_candidates, False)
+        for k in range(self.n_candidates):
+            promise = self.beliefs.promise(k)
+            if promise > least:
+                best, least = k, promise
+        if best >= 0 and least > self.promise:
+            self.found, self.promise = new_trial(self.candidate(best), self.variables.n_bits), least
+        return best
+
+    cdef int list_changes(self, const word* string, double optimism) except -1:
         cdef Py_ssize_t i, k
         cdef word value, size, current, step
         cdef Belief belief
         memcpy(self.here.words, string, self.here.size * sizeof(word))
         for belief in self.beliefs.members:
-            belief.survey.look_from(string)
+            belief.outlook.look_from(string)
         self.n_changes = 0
         for i in range(self.variables.count):
             size, current = self.variables.size(i), self.variables.get(string, i)
             if size <= <word>(SAMPLED + 1 if self.variables.ordered(i) else MOST_TABLED):
                 for value in range(size):
-                    self.list_change(i, value)
+                    self.list_change(i, value, optimism)
                 continue
             for k in range(SAMPLED):
                 value = self.random.bits() % size
                 if self.variables.ordered(i) and k == 0:
                     value = self.variables.other(i, current, self.random)
-                elif self.variables.ordered(i) and k > 2:
+                elif self.variables.ordered(i) and k >= ANYWHERE:
                     step = 1 + <word>(size * pow(FINEST_STEP, self.random.uniform()) / 2)
                     value = current - min(step, current) if k % 2 else min(current + step, size - 1)
-                self.list_change(i, value)
+                self.list_change(i, value, optimism)
         qsort(self.changes(), self.n_changes, sizeof(Change), best_first)
         return 0
 
-    cdef int list_change(self, Py_ssize_t i, word value) except -1:
+    cdef int list_change(self, Py_ssize_t i, word value, double optimism) except -1:
         cdef Belief belief
         cdef Py_ssize_t k
         if value == self.variables.get(self.here.words, i):
@@ -177,23 +212,23 @@ cdef class Scout:
         for k in range(max(0, self.n_changes - SAMPLED), self.n_changes):
             if self.changes()[k].variable == <word>i and self.changes()[k].value == value:
                 return 0
-        cdef double gain = 1e-9 * self.random.uniform()  # untried values are all alike
+        cdef double gain = TIE_BREAK * self.random.uniform()
         for belief in self.beliefs.members:
-            gain += belief.weight * belief.survey.gain(i, value)
+            gain += belief.weight * belief.outlook.gain(i, value, optimism)
         self.listed.resize((self.n_changes + 1) * sizeof(Change) // sizeof(word))
         self.changes()[self.n_changes] = Change(gain, value, i)
         self.n_changes += 1
         return 0
 
     cdef int shortlist(self) except -1:
-        """Fills `candidates` from the best changes: alone, together, and as swaps of a 1 and a 0."""
+        """Makes candidates of the best changes: alone, together, and as swaps of a 1 and a 0."""
         cdef Change* changes = self.changes()
         cdef Py_ssize_t k, up, down, length = 2
         cdef Py_ssize_t counts[2]
-        cdef Py_ssize_t[2][8] best
+        cdef Py_ssize_t[2][SWAPPED] best
         cdef word* string
         self.n_candidates = counts[0] = counts[1] = 0
-        for k in range(min(self.n_changes, 8 * SINGLES)):
+        for k in range(min(self.n_changes, TRIES * SINGLES)):
             string = self.draft()
             if not self.make_change(string, k, -INFINITY):
                 self.variables.put(string, changes[k].variable, changes[k].value)
@@ -222,7 +257,7 @@ cdef class Scout:
     cdef word* draft(self) except NULL:
         """A copy of `here`, in the next candidate's place."""
         self.candidates.resize((self.n_candidates + 1) * self.here.size)
-        cdef word* string = self.candidates.words + self.n_candidates * self.here.size
+        cdef word* string = self.candidate(self.n_candidates)
         return <word*>memcpy(string, self.here.words, self.here.size * sizeof(word))
 
     cdef int submit(self, word* string) except -1:

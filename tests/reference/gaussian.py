@@ -7,11 +7,12 @@ def covariance(sizes, ordered, parameters, a, b):
     (decay, joint, additive, _, crowding), weights = parameters
     sizes = np.asarray(sizes)
     gaps = np.abs(a[:, None] - b) * np.where(np.array(ordered) & (sizes > 2), 16 / (sizes - 1), 1)
-    apart = np.minimum(1, gaps) @ weights[:, 0] + 2 * gaps**2 / (gaps**2 + 6.4**2) @ weights[:, 1]
+    apart = np.minimum(1, gaps) @ weights[:, 0] + 2 * gaps**2 / (gaps**2 + 100) @ weights[:, 1]
     counted = (sizes == 2) * (np.sum(sizes == 2) >= 10)
     ones = (a @ counted)[:, None] - b @ counted
     greatest = weights.sum(axis=0) @ [1, 2]
-    return joint * np.exp(-decay * apart - crowding * ones**2) + additive * (greatest - apart) + 1
+    together = joint * np.exp(-decay * apart - crowding * ones**2)
+    return together + additive * (greatest - apart) + 0.01
 
 
 def noisy_covariance(sizes, ordered, parameters, points):

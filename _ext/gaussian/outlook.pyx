@@ -5,6 +5,7 @@ sums over the points that hold each value give all those means in one pass over 
 """
 
 cimport cython
+from libc.math cimport INFINITY, sqrt
 from libc.string cimport memcpy
 
 from bism._ext.core.arithmetic cimport exp
@@ -17,7 +18,7 @@ cdef double STEEPEST = 30  # past this exponent, rounding in the sums would outw
 
 
 @cython.final
-cdef class Survey:
+cdef class Outlook:
     def __init__(self, GaussianProcess model):
         cdef Variables variables = model.variables
         cdef Py_ssize_t i, n_slots = 0
@@ -29,7 +30,7 @@ cdef class Survey:
                 self.slots.push(n_slots)
                 n_slots += variables.size(i)
         self.joint_sums, self.additive_sums = real_vector(n_slots), real_vector(n_slots)
-        self.neighbour = word_vector(variables.n_words)
+        self.nearest, self.neighbour = real_vector(n_slots), word_vector(variables.n_words)
 
     cdef int look_from(self, const word* string) except -1:
         """Moves the model's focus there. The slot of the focus's own value sums all the others."""
@@ -37,7 +38,7 @@ cdef class Survey:
         cdef Distances distances = model.distances
         cdef Variables variables = model.variables
         cdef Py_ssize_t j, k, i, way, slot, n = model.factor.size
-        cdef double term, weight, ones = model.ones_in(string)
+        cdef double term, weight, apart, ones = model.ones_in(string)
         cdef word value
         distances.move_focus(string)
         model.forecast(string, 1, False, &self.mean, NULL)
@@ -51,9 +52,12 @@ cdef class Survey:
                 self.joint_totals[way] += terms[way * n + j]
         self.joint_sums.zero()
         self.additive_sums.zero()
-        self.additive_total = 0
+        self.additive_total, self.least_distance = 0, INFINITY
+        for slot in range(self.nearest.size):
+            self.nearest.reals[slot] = INFINITY
         for j in range(n):
-            weight = model.weights.reals[j]
+            weight, apart = model.weights.reals[j], distances.to_focus.reals[j]
+            self.least_distance = min(self.least_distance, apart)
             self.additive_total += weight
             for k in range(distances.differences(distances.string(j))):
                 i = distances.changed.ints[k]
@@ -62,6 +66,7 @@ cdef class Survey:
                     term, slot = terms[self.direction(i, value) * n + j], self.slots.ints[i] + value
                     self.joint_sums.reals[slot] += term
                     self.additive_sums.reals[slot] += weight
+                    self.nearest.reals[slot] = min(self.nearest.reals[slot], apart)
                     slot = self.slots.ints[i] + variables.get(string, i)
                     self.joint_sums.reals[slot] += term
                     self.additive_sums.reals[slot] += weight
@@ -71,8 +76,26 @@ cdef class Survey:
         """The index into `joint_totals` after a change."""
         return 2 * value if get_bit(self.model.counted.words, self.model.variables.offset(i)) else 1
 
-    cdef double gain(self, Py_ssize_t i, word value) noexcept:
-        """The expected gain when variable i takes another value."""
+    cdef double gain(self, Py_ssize_t i, word value, double optimism) noexcept:
+        """The mean gain when variable i takes another value, plus `optimism` rough deviations.
+
+        The deviation is what the nearest point alone would leave, which costs almost nothing.
+        """
+        cdef GaussianProcess model = self.model
+        cdef double weight = model.distances.weights.reals[2 * i], apart = INFINITY
+        cdef double gain = self.expected_gain(i, value)
+        cdef Py_ssize_t j
+        if not optimism:
+            return gain
+        if self.slots.ints[i] < 0:
+            for j in range(model.factor.size):
+                apart = min(apart, model.apart.reals[j])
+        else:
+            apart = self.nearest.reals[self.slots.ints[i] + value] - weight
+            apart = min(apart, self.least_distance + weight)
+        return gain + optimism * sqrt(model.gain_variance(max(0, apart), 0))
+
+    cdef double expected_gain(self, Py_ssize_t i, word value) noexcept:
         cdef GaussianProcess model = self.model
         cdef word* focus = model.distances.focus.words
         cdef double mean
