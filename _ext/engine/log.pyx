@@ -83,7 +83,9 @@ cdef class Log:
         """Takes the shape of the rows from a trial. All that came before it have failed."""
         self.n_words, self.n_objectives = words_for(trial.n_bits), trial.n_objectives
         self.most_rows = max(4, self.max_bytes // (8 * (self.n_words + self.n_objectives + 1)))
-        self.values = vector_of(np.full((self.size, self.n_objectives), np.nan))
+        self.values = real_vector()
+        for _ in range(self.size * self.n_objectives):
+            self.values.push_real(NAN)
         return 0
 
     cdef int shed(self, Front front) except -1:

@@ -92,7 +92,9 @@ class BaseResult:
         rows only the best and the latest are kept: then it warns, the index gives each row's
         number, and `attrs["omitted"]` counts the others.
         """
-        if len(self._log.strings) < self._log.total:
+        if self._log.total and not len(self._log.strings):
+            warnings.warn("a result saved in format 1 holds no evaluations", stacklevel=2)
+        elif len(self._log.strings) < self._log.total:
             warnings.warn(
                 f"the result holds only {len(self._log.strings):,} of its {self._log.total:,} "
                 "evaluations, the best and the latest; bism.read_checkpoint reads all of a "
