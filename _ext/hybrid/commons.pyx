@@ -37,6 +37,8 @@ cdef class Commons:
         cdef Py_ssize_t k
         cdef double value
         self.rules.see(trial)
+        if self.rules.bind() and self.front.members and trial.is_news():
+            self.rules.gauge(<Trial>self.front.members[0], trial.key)
         while self.n_objectives < trial.n_objectives:
             self.lowest.push_real(INFINITY)
             self.highest.push_real(-INFINITY)

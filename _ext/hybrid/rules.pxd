@@ -17,6 +17,8 @@ cdef class Rules:
     cdef Rows rows  # None, like the mender, until there is a subset or a rejection
     cdef Mender mender
     cdef Survey survey  # None until a rejection
+    # Recent shares: of the single changes of leaders that the rows forbid, and of strings rejected.
+    cdef double forbidding, rejecting
 
     cdef bint allows(self, const word* string) noexcept
     cdef bint allows_change(self, const word* string, Py_ssize_t variable, word value) except -1
@@ -33,8 +35,16 @@ cdef class Rules:
     cdef Trial next_probe(self)
     cdef int take(self, Trial probe) except -1
 
+    cdef int gauge(self, Trial leader, word key) except -1
     cdef int open(self) except -1
-    cdef bint is_complete(self) noexcept
+
+    cdef inline bint is_complete(self) noexcept:
+        """Whether the rows hold every constraint that has been seen to fail."""
+        return self.survey is not None and self.survey.complete and not self.survey.fooled
+
+    cdef inline double tightness(self) noexcept:
+        """How far the constraints stand in the search's way, from 0 to 1."""
+        return self.forbidding if self.is_complete() else max(self.forbidding, self.rejecting)
 
     cdef inline bint bind(self) noexcept:
         """Whether any point is known not to be allowed."""

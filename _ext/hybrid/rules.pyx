@@ -6,11 +6,11 @@ It only steers. The engine still screens every string, so a wrong rule costs tim
 cimport cython
 
 from bism._ext.core.variables cimport Subset
-from bism._ext.hybrid.forms cimport UNKNOWN
 from bism._ext.hybrid.rows cimport BUILT_IN
 
 cdef enum:
     MOST_SURVEYED = 20000  # variables; a sweep takes time in proportion to their square
+    TIGHTNESS_MEMORY = 64  # strings
     STEPS_TO_MEND = 12
     STEPS_TO_DRAW = 20  # for each variable
 
@@ -63,6 +63,7 @@ cdef class Rules:
         if not trial.n_cheap or trial.repeated or self.variables.count > MOST_SURVEYED:
             return 0
         cdef bint rejected = not trial.n_objectives and not trial.failed()
+        self.rejecting += (rejected - self.rejecting) / TIGHTNESS_MEMORY
         if self.survey is None:
             if not rejected:
                 return 0
@@ -77,12 +78,12 @@ cdef class Rules:
     cdef int take(self, Trial probe) except -1:
         return self.survey.take(probe)
 
-    cdef bint is_complete(self) noexcept:
-        """Whether the rows hold every constraint that has been seen to fail."""
-        cdef Py_ssize_t k
-        if self.survey is None or not self.survey.settled or self.survey.incomplete:
-            return False
-        for k in range(self.survey.forms.forms.size):
-            if self.survey.forms.forms.ints[k] == UNKNOWN and self.survey.forms.ever_broken.ints[k]:
-                return False
-        return True
+    cdef int gauge(self, Trial leader, word key) except -1:
+        """Tries one change of the leader, picked by a string's fingerprint."""
+        cdef Py_ssize_t variable = key % <word>self.variables.count
+        cdef word size = self.variables.size(variable)
+        cdef word value = self.variables.get(leader.bits, variable) + 1
+        value = (value + (key >> 32) % (size - (size > 1))) % size
+        forbidden = not self.allows_change(leader.bits, variable, value)
+        self.forbidding += (forbidden - self.forbidding) / TIGHTNESS_MEMORY
+        return 0

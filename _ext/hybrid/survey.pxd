@@ -23,7 +23,8 @@ cdef class Survey:
     cdef Py_ssize_t needless, passed_over  # suspects in a row that taught nothing; and since then
     cdef Py_ssize_t n_first_samples
     cdef bint settled, clashes_tried
-    cdef bint incomplete  # the rows have allowed a rejected string, and nothing came of that
+    cdef bint complete  # when it last settled, every constraint that had failed had a form
+    cdef bint fooled  # the rows have allowed a rejected string, and nothing came of that
     cdef set swept  # the samples' fingerprints
 
     cdef int see(self, Trial trial, bint rejected) except -1

@@ -111,7 +111,7 @@ cdef class Survey:
             self.settled, self.fruitless = False, 0
         if probe is self.last_probe:
             self.needless = 0 if verdict == AMENDED or verdict == REOPENED else self.needless + 1
-            self.incomplete = verdict == UNEXPLAINED
+            self.fooled = verdict == UNEXPLAINED
         return 0
 
     cdef int plan(self) except -1:
@@ -136,7 +136,7 @@ cdef class Survey:
         elif self.checked_version != forms.rows.version:
             self.plan_checks()
         else:
-            self.settled = True
+            self.settled, self.complete = True, not unknown.size
         return 0
 
     cdef Trial choose_base(self, Py_ssize_t constraint):

@@ -1,30 +1,28 @@
-"""Moves along a limit, where no single change helps.
+"""Moves along a limit, where no single change helps. It goes on from worse strings, by annealing.
 
-A limit that the function hides, such as a penalty for a full knapsack, takes trades: flip a few
-bits of one value, and then keep each flip of the other value that helps. Under known rules, and
-among many values, a move is one exchange. Both go on from worse strings, as annealing does.
+A limit hidden in the value takes a `Trade` if it binds many bits, as a full knapsack does, and a
+`Flip` if each binds a few. Known rules and many-valued variables take an `Exchange`. While no
+string is feasible, a `Seek` looks far away.
 """
 
 cimport cython
-from libc.math cimport sqrt
 
 from bism._ext.core.arithmetic cimport log
 from bism._ext.core.bits cimport flip_bit, get_bit
-from bism._ext.core.random cimport Random
-from bism._ext.core.vector cimport int_vector, real_vector
+from bism._ext.core.vector cimport Vector, int_vector
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.exchanges cimport Kind
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.hunt cimport flipped
-from bism._ext.hybrid.kalman cimport direction, signed_flips
-from bism._ext.hybrid.part cimport LEADING, Job
+from bism._ext.hybrid.kalman cimport signed_flips
+from bism._ext.hybrid.market cimport FIRST_SURVEYS
+from bism._ext.hybrid.part cimport LEADING
 from bism._ext.hybrid.scatter cimport scatter
 
 cdef enum:
     MOST_REFUSALS = 2
     DRAWN_TO_GIVE = 4  # bits, of which the most promising is flipped
     DRAWN_TO_OFFER = 16
-    FIRST_SURVEYS = 24
     TRADES_PER_SURVEY = 12
     TRADES_PER_GOAL = 16
     MOST_DEAD_ENDS = 8  # exchanges in a row that lead nowhere, before another part gets the turn
@@ -34,24 +32,25 @@ cdef enum Stage:
     GIVING, OFFERING, REPEATING  # the last tries its gain again, on a string that has moved on
 
 cdef double COUPLED = 0.25  # next to a limit it is 0.3 to 1, and in a sparse function about 0.02
+cdef double STEEP = 2, STEEPEST = 12  # without a penalty, flips cost about the same either way
+cdef double TIGHT = 0.1  # the share of single changes that the rules forbid
 cdef double SURVEY_CLAIM = 0.5
 cdef double COUPLED_CLAIM = 30 * LEADING  # next to a limit the models see only the cliff
-cdef double PATIENCE_PASSES = 4, PATIENCE_EARNED = 0.25  # at first, and for each string that paid
+cdef double RULED_CLAIM = 3 * LEADING  # under rules, most of the other parts' strings are rejected
+cdef double PATIENCE_EARNED = 0.25  # for each string that paid
+# In passes' worth of strings. Under rules the walk first finds a fair string to start from.
+cdef double PATIENCE = 4, RULED_PATIENCE = 8, RULED_START = 0.2, RULED_OPENING = 2, COOLING = 25
 cdef double ONE_MORE_GIVEN = 0.15
-cdef double EXPLORATION = 0.7  # the weight of a bit's doubt against its worth...
-cdef double CAUTION = 1.2  # ...and of the log of how often it helped when offered
 # In median changes, once a pass's worth of strings has brought no record. An exchange is blinder
 # than a trade, so its median change is larger.
 cdef double TEMPERATURE = 0.4, EXCHANGE_TEMPERATURE = 0.15
-cdef double RULED_CLAIM = 3 * LEADING  # under rules, most of the other parts' strings are rejected
-cdef double RULED_PATIENCE = 8  # passes
-cdef double RULED_START = 0.2  # passes, in which the walk finds a fair string to start from
-cdef double LEAST_GIVING = 0.1  # the share of trades for the value whose giving up gains less
-cdef double FIRST_COUPLING = 0.4  # assumed before any survey
+cdef double HOTTEST = 0.4, COLDEST = 0.12  # for single flips, in gentle steps
 
 
 @cython.final
 cdef class Trade(Job):
+    """Flips a few bits of one value, and then keeps each flip of the other value that helps."""
+
     cdef Goal goal
     cdef Trial base, best
     cdef int value  # of the bits given up
@@ -70,9 +69,13 @@ cdef class Trade(Job):
             return None
         if self.stage == GIVING:
             self.best, self.stage = outcome, OFFERING
-        elif not self.judge_offer(trades, outcome):
+            if self.survey:
+                trades.market.note_step(self.value, self.goal.gain(outcome, self.base))
+        elif not self.judge_offer(trades.market, outcome):
             return self.close(trades)
-        cdef Py_ssize_t bit = self.pick(trades, self.others, True)
+        cdef Py_ssize_t bit = trades.market.pick(
+            self.base, self.others, self.used, self.goal, 1 if self.survey else DRAWN_TO_OFFER, True
+        )
         if bit < 0:
             return self.close(trades)
         self.used.push(bit)
@@ -80,38 +83,18 @@ cdef class Trade(Job):
         flip_bit(trial.bits, bit)
         return trial
 
-    cdef bint judge_offer(self, Trades trades, Trial outcome) except -1:
+    cdef bint judge_offer(self, Market market, Trial outcome) except -1:
         """Keeps the last flip if it helped. Returns whether to offer another."""
         cdef Py_ssize_t bit = self.used.ints[self.used.size - 1]
         cdef bint survey = self.survey, taken = self.goal.compare(outcome, self.best) > 0
-        trades.offers.reals[2 * bit + 1 - self.value] += 1
-        trades.takes.reals[2 * bit + 1 - self.value] += taken
-        trades.n_surveys += survey
-        trades.n_coupled += survey and taken
+        market.note_offer(self.base, bit, taken)
+        if survey:
+            market.note_survey(self.goal.gain(outcome, self.best))
         self.survey = False
         if taken:
             self.best = outcome
             self.flips.push(bit)
         return taken or not (survey or self.used.size - self.flips.size == MOST_REFUSALS)
-
-    cdef Py_ssize_t pick(self, Trades trades, Vector holders, bint in_return) noexcept:
-        """The most promising of a few of these bits, by Thompson sampling, or -1."""
-        cdef Random random = trades.commons.random
-        cdef Py_ssize_t _draw, bit, place, chosen = -1
-        cdef int draws = 1 if self.survey else DRAWN_TO_OFFER if in_return else DRAWN_TO_GIVE
-        cdef double promise, doubt, most = 0
-        for _draw in range(draws if holders.size else 0):
-            bit = holders.ints[random.below(holders.size)]
-            doubt, place = sqrt(trades.worths.filter.doubt(0, bit)), 2 * bit + 1 - self.value
-            promise = direction(self.base, bit) * trades.worths.mean(bit, self.goal)
-            promise += EXPLORATION * doubt * (random.uniform() - random.uniform())
-            if in_return:
-                promise += CAUTION * log(
-                    (trades.takes.reals[place] + 1) / (trades.offers.reals[place] + 1)
-                )
-            if (chosen < 0 or promise > most) and not self.used.holds(bit):
-                chosen, most = bit, promise
-        return chosen
 
     cdef Trial close(self, Trades trades):
         """If another trade has done better meanwhile, a gain is tried again on top of that one."""
@@ -119,13 +102,13 @@ cdef class Trade(Job):
         cdef bint gained = self.goal.compare(self.best, self.base) > 0
         cdef Py_ssize_t i, bit
         self.stage = REPEATING
-        trades.gains.reals[self.value] += gained
+        trades.market.gains.reals[self.value] += gained
         if self.flips.size > self.n_given:
-            trades.worths.learn(self.base, self.best, signed_flips(self.base, self.flips))
+            trades.market.worths.learn(self.base, self.best, signed_flips(self.base, self.flips))
         if trades.goal.compare(self.best, current) >= 0 or (
-            self.base is current and trades.tolerates(self.best, TEMPERATURE, trades.worths)
+            self.base is current and trades.tolerates(self.best, TEMPERATURE, trades.market.worths)
         ):
-            trades.move_to(self.best)
+            trades.current = self.best
             return None
         if not gained or self.goal is not trades.goal:
             return None
@@ -134,6 +117,34 @@ cdef class Trade(Job):
             if get_bit(current.bits, bit) != get_bit(self.base.bits, bit):
                 return None
         return flipped(current, self.flips)
+
+
+@cython.final
+cdef class Flip(Job):
+    """One step of plain annealing, for where few offers would help."""
+
+    cdef Trial base
+    cdef Py_ssize_t bit
+    cdef double least  # the gain, below 0, from which it is kept
+
+    cdef Trial step(self, Trial outcome):
+        cdef Trades trades = <Trades>self.part
+        cdef Trial trial
+        if outcome is None:
+            trial = self.base.blank()
+            flip_bit(trial.bits, self.bit)
+            return trial
+        cdef double gain = trades.goal.gain(outcome, self.base)
+        cdef Py_ssize_t place = 2 * self.bit + get_bit(self.base.bits, self.bit)
+        trades.market.last_gains.reals[place] = gain
+        if gain >= self.least:
+            trades.market.last_gains.reals[place ^ 1] = -gain
+            if self.base is trades.current:
+                trades.current = outcome
+            elif get_bit(trades.current.bits, self.bit) == place & 1:
+                self.base = trades.current  # which has moved on meanwhile
+                return self.step(None)
+        return None
 
 
 @cython.final
@@ -152,7 +163,7 @@ cdef class Exchange(Job):
             self.base is trades.current
             and trades.tolerates(outcome, EXCHANGE_TEMPERATURE, trades.exchanges.worths)
         ):
-            trades.move_to(outcome)
+            trades.current = outcome
         return None
 
 
@@ -175,51 +186,57 @@ cdef class Seek(Job):
 cdef class Trades(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
-        self.goal, self.worths = commons.first_objective, Worths(commons.n_bits)
-        self.offers, self.takes = real_vector(2 * commons.n_bits), real_vector(2 * commons.n_bits)
-        self.gains = real_vector(2)
+        self.goal, self.market = commons.first_objective, Market(commons.n_bits, commons.random)
 
     cdef double claim(self) noexcept:
-        """Trades go first while they pay, unless the function still looks linear."""
         cdef Findings findings = self.commons.findings
         cdef double scale = self.commons.scale, earned = PATIENCE_EARNED * (self.spent - self.idle)
         if self.is_stranded():
-            return LEADING * self.flatness * self.flatness + SURVEY_CLAIM * self.is_ruled()
+            return LEADING * self.flatness * self.flatness + (
+                SURVEY_CLAIM if self.commons.rules.bind() else 0
+            )
         if self.commons.noisy or findings.trusted:
             return 0
         if self.is_ruled() and findings.proposed > RULED_START * scale:
             return SURVEY_CLAIM + RULED_CLAIM * self.freshness(RULED_PATIENCE * scale + earned)
         if not findings.opened:
             return 0
-        if not self.commons.variables.binary:
-            return 0 if findings.model_leads else LEADING * self.freshness(scale + earned)
+        if self.commons.variables.binary:
+            return self.hidden_claim(earned)
+        return 0 if findings.model_leads else LEADING * self.freshness(scale + earned)
+
+    def dbg(self):
+        return round(self.market.coupling(),2),round(self.market.steepness(),1),self.market.n_surveys
+
+    cdef double hidden_claim(self, double earned) noexcept:
+        """Trades go first while they pay, unless the function still looks linear."""
+        cdef Findings findings = self.commons.findings
         if findings.model_leads and (findings.model is None or findings.model.order < 2):
             return 0
-        cdef double fit = min(1, self.coupling() / COUPLED)
-        cdef double horizon = PATIENCE_PASSES * fit * scale + earned
+        cdef double cliff = max(STEEP, min(self.market.steepness(), STEEPEST)) / STEEP
+        cdef double fit = min(1, self.market.coupling() * cliff / COUPLED)
+        cdef double horizon = PATIENCE * fit * cliff * self.commons.scale + earned
         return fit * (SURVEY_CLAIM + COUPLED_CLAIM * fit * fit * self.freshness(horizon))
 
     cdef bint is_stranded(self) noexcept:
         return self.current is not None and self.current.violation > 0
 
     cdef bint is_ruled(self) noexcept:
-        return self.commons.rules.bind() or self.commons.rules.survey is not None
+        return self.commons.rules.tightness() > TIGHT
 
     cdef int observe(self, Trial trial, Part finder, bint record) except -1:
         if self.is_stranded():
             flat = trial.violation == self.current.violation
             self.flatness += (flat - self.flatness) / FLAT_MEMORY
+        elif self.is_ruled() and self.idle > RULED_OPENING * self.commons.scale:
+            self.commons.findings.opened = True  # the exchanges have made the walk's climb for it
         if record and (finder is not self or self.is_stranded()):
             self.follow(trial)
         return 0
 
     cdef int follow(self, Trial record) except -1:
         if self.current is None or self.goal.compare(record, self.current) > 0:
-            self.move_to(record)
-        return 0
-
-    cdef int move_to(self, Trial trial) except -1:
-        self.current, self.holders = trial, None
+            self.current = record
         return 0
 
     cdef Job start(self):
@@ -230,11 +247,15 @@ cdef class Trades(Part):
             return Seek()
         if commons.n_objectives > 1 and self.n_trades % TRADES_PER_GOAL == 0:
             self.goal = commons.draw_goal()
-            self.move_to(self.goal.best_of(commons.front.members))
+            self.current = self.goal.best_of(commons.front.members)
         self.n_trades += 1
         if self.is_ruled() or not commons.variables.binary:
             return self.start_exchange()
-        return self.start_trade()
+        if self.market.n_surveys < FIRST_SURVEYS or self.n_trades % TRADES_PER_SURVEY == 0:
+            return self.start_trade(True)
+        if self.market.coupling() < COUPLED and self.market.steepness() > STEEP:
+            return self.start_flip()
+        return self.start_trade(False)
 
     cdef Job start_exchange(self):
         cdef Exchange job = Exchange.__new__(Exchange)
@@ -248,33 +269,31 @@ cdef class Trades(Part):
                 return job
         return None
 
-    cdef Job start_trade(self):
-        cdef Commons commons = self.commons
-        cdef Py_ssize_t bit
-        if self.holders is None:
-            self.holders = int_vector(), int_vector()
-            for bit in range(commons.n_bits):
-                (<Vector>self.holders[get_bit(self.current.bits, bit)]).push(bit)
+    cdef Job start_flip(self):
+        cdef Flip flip = Flip.__new__(Flip)
+        cdef double heat = HOTTEST + (COLDEST - HOTTEST) * (
+            self.spent / (COOLING * self.commons.scale) % 1
+        )
+        flip.base, flip.bit = self.current, self.market.pick_flip(self.current, heat, &flip.least)
+        return flip
+
+    cdef Job start_trade(self, bint survey):
         cdef Trade trade = Trade.__new__(Trade)
-        trade.survey = self.n_surveys < FIRST_SURVEYS or self.n_trades % TRADES_PER_SURVEY == 0
-        cdef double* gains = self.gains.reals
-        cdef double share = (gains[1] + 1) / (gains[0] + gains[1] + 2)
-        share = 0.5 if trade.survey else LEAST_GIVING + (1 - 2 * LEAST_GIVING) * share
-        trade.value = commons.random.uniform() < share
-        trade.goal, trade.base = self.goal, self.current
-        trade.others, trade.used = self.holders[1 - trade.value], int_vector()
-        bit = trade.pick(self, self.holders[trade.value], False)
-        while bit >= 0:
-            trade.used.push(bit)
-            if trade.survey or commons.random.uniform() >= ONE_MORE_GIVEN:
+        cdef Py_ssize_t bit
+        trade.goal, trade.base, trade.survey = self.goal, self.current, survey
+        trade.value, trade.used = self.market.value_to_give(survey), int_vector()
+        trade.others = self.market.holders(trade.base, 1 - trade.value)
+        while True:
+            bit = self.market.pick(
+                trade.base, self.market.holders(trade.base, trade.value), trade.used, self.goal,
+                1 if survey else DRAWN_TO_GIVE, False,
+            )
+            if bit >= 0:
+                trade.used.push(bit)
+            if bit < 0 or survey or self.commons.random.uniform() >= ONE_MORE_GIVEN:
                 break
-            bit = trade.pick(self, self.holders[trade.value], False)
         trade.flips, trade.n_given = trade.used.copy(), trade.used.size
         return trade if trade.n_given else None
-
-    cdef double coupling(self) noexcept:
-        """How often a random flip helps once a random bit of the other value is given up."""
-        return (self.n_coupled + FIRST_COUPLING) / (self.n_surveys + 1)
 
     cdef bint tolerates(self, Trial trial, double temperature, Worths worths) noexcept:
         """Whether to go on from a worse string, as annealing does."""
