@@ -32,6 +32,9 @@ cdef class Findings:
     cdef double estimate_error  # the share of their variance that it leaves unexplained
     cdef Py_ssize_t estimate_strings  # that it was fitted to
 
+    # From the trades.
+    cdef bint cliff  # the best strings lie next to a penalty, of which random strings say little
+
     # From the hierarchy.
     cdef Py_ssize_t rounds  # that it has finished
     cdef bint variables_group  # in the latest round, the bottom level did

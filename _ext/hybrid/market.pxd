@@ -6,9 +6,6 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.worths cimport Worths
 
-cdef enum:
-    FIRST_SURVEYS = 24
-
 
 @cython.final
 cdef class Market:
@@ -30,6 +27,7 @@ cdef class Market:
     cdef void note_offer(self, Trial base, Py_ssize_t bit, bint taken) noexcept
     cdef void note_step(self, int value, double gain) noexcept
     cdef void note_survey(self, double gain) noexcept
+    cdef bint wants_survey(self, double steep) noexcept
     cdef double gentle_step(self) noexcept
     cdef double steepness(self) noexcept
     cdef double coupling(self) noexcept

@@ -12,6 +12,8 @@ from bism._ext.core.vector cimport int_vector, real_vector
 from bism._ext.hybrid.kalman cimport direction
 
 cdef enum:
+    FIRST_SURVEYS = 24
+    STEEP_SURVEYS = 96  # at a cliff even a coupling of 0.1 pays, and fewer can miss that
     STEP_MEMORY = 24  # surveys
     DRAWN_TO_FLIP = 16
 
@@ -94,6 +96,9 @@ cdef class Market:
         """Takes the gain of its second."""
         self.n_surveys += 1
         self.n_coupled += gain > RIPPLE * self.gentle_step()
+
+    cdef bint wants_survey(self, double steep) noexcept:
+        return self.n_surveys < (STEEP_SURVEYS if self.steepness() > steep else FIRST_SURVEYS)
 
     cdef double gentle_step(self) noexcept:
         return min(self.steps.reals[0], self.steps.reals[1])

@@ -18,6 +18,7 @@ cdef class Trades(Part):
     cdef double flatness  # the recent share of strings that were just as infeasible as the best
 
     cdef double hidden_claim(self, double earned) noexcept
+    cdef double cliff(self) noexcept
     cdef bint is_stranded(self) noexcept
     cdef bint is_ruled(self) noexcept
     cdef int follow(self, Trial record) except -1

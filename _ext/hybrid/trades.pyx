@@ -15,7 +15,6 @@ from bism._ext.hybrid.exchanges cimport Kind
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.hunt cimport flipped
 from bism._ext.hybrid.kalman cimport signed_flips
-from bism._ext.hybrid.market cimport FIRST_SURVEYS
 from bism._ext.hybrid.part cimport LEADING
 from bism._ext.hybrid.scatter cimport scatter
 
@@ -36,7 +35,7 @@ cdef double STEEP = 2, STEEPEST = 12  # without a penalty, flips cost about the 
 cdef double TIGHT = 0.1  # the share of single changes that the rules forbid
 cdef double SURVEY_CLAIM = 0.5
 cdef double COUPLED_CLAIM = 30 * LEADING  # next to a limit the models see only the cliff
-cdef double RULED_CLAIM = 3 * LEADING  # under rules, most of the other parts' strings are rejected
+cdef double OWN_CLAIM = 3 * LEADING  # for a survey, or where the other parts' moves seldom fit
 cdef double PATIENCE_EARNED = 0.25  # for each string that paid
 # In passes' worth of strings. Under rules the walk first finds a fair string to start from.
 cdef double PATIENCE = 4, RULED_PATIENCE = 8, RULED_START = 0.2, RULED_OPENING = 2, COOLING = 25
@@ -198,25 +197,30 @@ cdef class Trades(Part):
         if self.commons.noisy or findings.trusted:
             return 0
         if self.is_ruled() and findings.proposed > RULED_START * scale:
-            return SURVEY_CLAIM + RULED_CLAIM * self.freshness(RULED_PATIENCE * scale + earned)
+            return SURVEY_CLAIM + OWN_CLAIM * self.freshness(RULED_PATIENCE * scale + earned)
         if not findings.opened:
             return 0
         if self.commons.variables.binary:
             return self.hidden_claim(earned)
-        return 0 if findings.model_leads else LEADING * self.freshness(scale + earned)
-
-    def dbg(self):
-        return round(self.market.coupling(),2),round(self.market.steepness(),1),self.market.n_surveys
+        if findings.model_leads and not findings.abandoned:
+            return 0
+        return OWN_CLAIM * self.freshness(scale + earned)
 
     cdef double hidden_claim(self, double earned) noexcept:
         """Trades go first while they pay, unless the function still looks linear."""
         cdef Findings findings = self.commons.findings
         if findings.model_leads and (findings.model is None or findings.model.order < 2):
             return 0
-        cdef double cliff = max(STEEP, min(self.market.steepness(), STEEPEST)) / STEEP
+        if findings.abandoned and self.market.wants_survey(STEEP):
+            return OWN_CLAIM
+        cdef double cliff = self.cliff()
         cdef double fit = min(1, self.market.coupling() * cliff / COUPLED)
         cdef double horizon = PATIENCE * fit * cliff * self.commons.scale + earned
         return fit * (SURVEY_CLAIM + COUPLED_CLAIM * fit * fit * self.freshness(horizon))
+
+    cdef double cliff(self) noexcept:
+        """1 if there is none, and more the steeper it is."""
+        return max(STEEP, min(self.market.steepness(), STEEPEST)) / STEEP
 
     cdef bint is_stranded(self) noexcept:
         return self.current is not None and self.current.violation > 0
@@ -251,7 +255,10 @@ cdef class Trades(Part):
         self.n_trades += 1
         if self.is_ruled() or not commons.variables.binary:
             return self.start_exchange()
-        if self.market.n_surveys < FIRST_SURVEYS or self.n_trades % TRADES_PER_SURVEY == 0:
+        commons.findings.cliff = self.cliff() > 1 and (
+            2 * self.market.coupling() * self.cliff() > COUPLED
+        )
+        if self.market.wants_survey(STEEP) or self.n_trades % TRADES_PER_SURVEY == 0:
             return self.start_trade(True)
         if self.market.coupling() < COUPLED and self.market.steepness() > STEEP:
             return self.start_flip()
@@ -283,6 +290,8 @@ cdef class Trades(Part):
         trade.goal, trade.base, trade.survey = self.goal, self.current, survey
         trade.value, trade.used = self.market.value_to_give(survey), int_vector()
         trade.others = self.market.holders(trade.base, 1 - trade.value)
+        if survey and not trade.others.size:  # all bits are alike, so nothing can be offered
+            self.market.note_survey(0)
         while True:
             bit = self.market.pick(
                 trade.base, self.market.holders(trade.base, trade.value), trade.used, self.goal,
