@@ -14,7 +14,7 @@ from bism._ext.hybrid.kalman cimport direction
 cdef enum:
     FIRST_SURVEYS = 24
     STEEP_SURVEYS = 96  # at a cliff even a coupling of 0.1 pays, and fewer can miss that
-    STEP_MEMORY = 24  # surveys
+    STEP_MEMORY = 48  # surveys
     DRAWN_TO_FLIP = 16
 
 cdef double EXPLORATION = 0.7  # the weight of a bit's doubt against its worth...

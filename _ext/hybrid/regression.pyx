@@ -94,6 +94,8 @@ cdef class Regression(Part):
             return 0
         if self.error < EXACT:
             return WATCHING_CLAIM
+        if self.commons.findings.cliff:
+            return 1  # it waits until the trades have stopped gaining
         cdef double patience = min(1, self.horizon() / (1 + self.spent))
         if self.commons.findings.variables_group and self.held is None:
             return patience * patience

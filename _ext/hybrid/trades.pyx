@@ -31,7 +31,7 @@ cdef enum Stage:
     GIVING, OFFERING, REPEATING  # the last tries its gain again, on a string that has moved on
 
 cdef double COUPLED = 0.25  # next to a limit it is 0.3 to 1, and in a sparse function about 0.02
-cdef double STEEP = 2, STEEPEST = 12  # without a penalty, flips cost about the same either way
+cdef double STEEP = 1.5, STEEPEST = 4.5  # without a penalty, flips cost about the same either way
 cdef double TIGHT = 0.1  # the share of single changes that the rules forbid
 cdef double SURVEY_CLAIM = 0.5
 cdef double COUPLED_CLAIM = 30 * LEADING  # next to a limit the models see only the cliff
@@ -211,11 +211,11 @@ cdef class Trades(Part):
         cdef Findings findings = self.commons.findings
         if findings.model_leads and (findings.model is None or findings.model.order < 2):
             return 0
-        if findings.abandoned and self.market.wants_survey(STEEP):
+        if (findings.abandoned or findings.tangled) and self.market.wants_survey(STEEP):
             return OWN_CLAIM
         cdef double cliff = self.cliff()
         cdef double fit = min(1, self.market.coupling() * cliff / COUPLED)
-        cdef double horizon = PATIENCE * fit * cliff * self.commons.scale + earned
+        cdef double horizon = PATIENCE * fit * cliff * cliff * self.commons.scale + earned
         return fit * (SURVEY_CLAIM + COUPLED_CLAIM * fit * fit * self.freshness(horizon))
 
     cdef double cliff(self) noexcept:
