@@ -25,6 +25,7 @@ cdef class Ledger:
     cdef Py_ssize_t skipped_at  # in evaluations
     cdef readonly Py_ssize_t streak  # calls in a row that raised
     cdef Py_ssize_t longest_streak  # of those that ended
+    cdef readonly Trial last_sound  # the latest evaluation that gave values
 
     cdef int note(self, str kind, number=*, Trial trial=*, cause=*) except -1
     cdef bint must_stop(self) noexcept

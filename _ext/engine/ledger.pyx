@@ -16,8 +16,8 @@ from bism.engine.settings import Limits
 cdef enum:
     CALL_BYTES = 1 << 24  # of the unpacked strings that go out together
     SOUND_PER_STAKED = 8  # evaluations since a call raised, for each string in the next call
-    # So many calls in a row that raise are an outage, not a bad region. A small budget is spared
-    # at a third of it, and a function that has come back from long streaks gets longer.
+    # So many calls in a row that raise may be an outage. A small budget is spared at a third of
+    # it, and a function that has come back from long streaks gets longer.
     OUTAGE_CALLS = 100
     LEAST_OUTAGE_CALLS = 30
     OUTAGE_FACTOR = 3
@@ -231,8 +231,13 @@ cdef class Ledger:
             self.skipped, self.skipped_at = cause, self.evaluations
             self.note("raised", self.evaluations, None, cause)
         elif self.streak:
-            self.longest_streak, self.streak = max(self.longest_streak, self.streak), 0
+            self.end_streak()
+        if trial.n_objectives:
+            self.last_sound = trial
         return 0
+
+    def end_streak(self):
+        self.longest_streak, self.streak = max(self.longest_streak, self.streak), 0
 
     cdef int count_retry(self, Trial trial, cause) except -1:
         del self.retries[trial.lane]

@@ -6,10 +6,10 @@ from functools import partial
 from time import perf_counter
 from typing import Any, Protocol
 
+import numpy as np
+
 from bism._ext.core.interrupt import OutOfTime, deadline, poll
 from bism._ext.engine.ledger import Ledger
-from bism._ext.engine.outputs import Outputs
-from bism._ext.engine.points import Points
 from bism._ext.engine.search import Generations
 from bism._ext.engine.sequence import Sequence
 from bism._ext.engine.serial import Serial
@@ -19,7 +19,6 @@ from bism.engine.result import BaseResult, StopReason
 from bism.engine.settings import Limits, Options
 from bism.problem import Function
 from bism.seeds import random_from
-from bism.spaces import Space
 from bism.strings import Packed
 
 FIRST_VALUE_SECONDS = 0.7  # past `max_seconds`, for a run that would otherwise have no result
@@ -61,7 +60,7 @@ def drive(
         stack.push(lambda _, error, __: evaluator.finish(error))
         stack.callback(deadline.reset, deadline.set(limit))
         try:
-            while (stop := ledger.stop_reason) is None:
+            while (stop := _stop_reason(ledger, function, options)) is None:
                 before = ledger.evaluations
                 evaluator.step()
                 if tick is not None:
@@ -78,30 +77,36 @@ def drive(
                 _evaluate_one(ledger, evaluator, None)
             elif not ledger.evaluations and result() is None:
                 _evaluate_one(ledger, evaluator, perf_counter() + FIRST_VALUE_SECONDS)
-    if ledger.stop_reason == "interrupted":
-        raise RuntimeError(
-            f"the run has stopped, because the last {ledger.streak:,} calls of the function all "
-            f"failed, the last with {ledger.skipped}. If it is resumed, they are tried again"
-        )
+    if ledger.stop_reason == "interrupted":  # only by what was still under way
+        return reason
     return ledger.stop_reason or reason
 
 
 def evaluate(
-    space: Space,
-    signs: list[float],
-    several: bool,
-    function: Function,
-    options: Options,
-    strings: Packed,
+    main: Ledger, function: Function, options: Options, strings: Packed
 ) -> list[list[float]]:
-    """Each string's outputs, from a run of their own on the same workers."""
-    idle = Generations(space.variables, lambda children, migrants: None)
-    sequence = Sequence(idle, Outputs(signs, several), random_from(0), False, 0, strings)
-    ledger = Ledger(sequence, Points(space, options["dtype"]))
+    """Each string's outputs, uncounted, from a run of their own beside the `main` one."""
+    idle = Generations(main.space.variables, lambda children, migrants: None)
+    sequence = Sequence(idle, main.sequence.outputs, random_from(0), False, 0, strings)
+    ledger = Ledger(sequence, main.points)
     ledger.limit(Limits(len(strings)))
     ledger.unsaved = Unsaved(0, 0)
     drive(ledger, function, options | {"callback": None, "progress": False}, lambda: None)
     return [row[4:] for row in sorted(ledger.unsaved.evaluations, key=lambda row: row[2])]
+
+
+def _stop_reason(ledger: Ledger, function: Function, options: Options) -> StopReason | None:
+    """A search can stay long in a region that fails. In an outage, a sound string fails too."""
+    if ledger.stop_reason == "interrupted":
+        sound = ledger.last_sound
+        strings = None if sound is None else np.frombuffer(sound.packed, np.uint64).reshape(1, -1)
+        if strings is None or not any(evaluate(ledger, function, options, strings)):
+            raise RuntimeError(
+                f"the run has stopped, because the last {ledger.streak:,} calls of the function "
+                f"failed, the last with {ledger.skipped}. If it is resumed, they are tried again"
+            )
+        ledger.end_streak()
+    return ledger.stop_reason
 
 
 def _evaluate_one(ledger: Ledger, evaluator: Evaluator, until: float | None) -> None:

@@ -253,7 +253,8 @@ class Optimizer(ABC, Generic[ResultType]):
             problem = (self.space, self._signs, self._several)
             run = Run(*problem, self._search(random, settings), random, cache_bytes, settings)
             if checkpoint is not None:
-                run.resume(checkpoint, function and partial(evaluate, *problem, function, settings))
+                again = function and partial(evaluate, run.ledger, function, settings)
+                run.resume(checkpoint, again)
             if earlier is not None:
                 run.take_told_from(earlier)
         stack.callback(run.save)

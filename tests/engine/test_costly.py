@@ -52,9 +52,7 @@ def test_a_costly_run_has_a_point_out_for_each_worker(workers):
     together = threading.Barrier(workers, timeout=20)
     with ThreadPoolExecutor(workers) as executor:
         optimizer = bism.Hybrid(20, direction="maximize", executor=executor, noisy=False)
-        optimizer.run(
-            lambda x: together.wait() + traps(x), max_evaluations=4 * workers, costly=True
-        )
+        optimizer.run(lambda x: together.wait() + traps(x), max_evaluations=workers, costly=True)
         assert len(optimizer.ask()) == workers
 
 

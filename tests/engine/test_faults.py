@@ -113,19 +113,27 @@ def test_an_outage_stops_the_run_and_a_later_call_heals_it(method, threads):
     so_far = bism.last_result()
     assert 100 <= so_far.failures == so_far.evaluations - 20 < 500
     assert "no licence" in repr(so_far)
-    outage.repaired = True
+    outage.repaired = True  # one sound string has failed too, uncounted
     result = optimizer.run(method.function(outage))
-    assert (result.failures, result.evaluations, outage.failed) == (0, 900, set())
-    assert next(outage.calls) == 900 + so_far.failures
+    assert (result.failures, result.evaluations, len(outage.failed)) == (0, 900, 1)
+    assert next(outage.calls) == 900 + so_far.failures + 1
 
 
-def test_a_function_that_fails_on_most_points_is_no_outage():
-    def fragile(x):
-        return 1 / int(x[:3].all()) + x.sum()
+@pytest.mark.parametrize("threads", [0, 2])
+def test_a_long_stay_in_a_region_that_fails_is_no_outage(threads):
+    def needle(x):
+        return 1 / int(x.all())
 
-    for seed in range(5):
-        result = bism.maximize(fragile, 20, on_error="skip", max_evaluations=2500, seed=seed)
-        assert result.fitness == 21
+    options = {"on_error": "skip", "initial": np.ones(30), "max_evaluations": 1000, "noisy": False}
+    with ThreadPoolExecutor(2) as executor:
+        executor = executor if threads else None
+        result = bism.maximize(needle, 30, costly=False, executor=executor, **options)
+    assert (result.fitness, result.failures, result.stop_reason) == (1, 999, "max_evaluations")
+
+
+def test_a_function_that_never_works_is_given_up():
+    with pytest.raises(RuntimeError, match=r"last 100 calls .* ZeroDivisionError"):
+        bism.maximize(lambda x: 1 / 0, 30, on_error="skip")
 
 
 @pytest.mark.parametrize("vectorized", [False, True])

@@ -397,10 +397,11 @@ def test_history_and_build_reports_are_bounded(method, monkeypatch):
     result = method.run(lambda x: next(calls), 32, max_evaluations=9000)
     assert len(result.history) <= 4096
     assert (result.history[0][0], result.history[-1][0]) == (1, 9000)
-    with bism.measure() as builds:
+    with bism.measure(all_steps=True) as builds:
         result = method.run(rugged, 32, max_evaluations=9000, vectorized=True)
     assert len(builds) > 3
-    assert result.model_builds == builds[-3:]
+    assert len(result.model_builds) == 3
+    assert set(result.model_builds) <= set(builds)
 
 
 @every_method

@@ -71,7 +71,8 @@ def test_a_wrong_number_of_objectives_is_named(function, cause, method):
 @pytest.mark.parametrize("method", ["hybrid", "mohboa"])
 def test_every_method_takes_the_most_objectives(method):
     weights = np.random.default_rng(0).normal(size=(256, 20))
-    result = mohboa.maximize(weights[:255].dot, 20, method=method, seed=1, max_evaluations=400)
+    options = {"method": method, "max_evaluations": 400, "costly": False, "noisy": False}
+    result = mohboa.maximize(weights[:255].dot, 20, seed=1, **options)
     assert result.front.shape == (400, 255)
     with pytest.raises(ValueError, match="the limit is 255 objectives"):
         mohboa.maximize(weights.dot, 20, method=method, seed=1)
