@@ -18,6 +18,7 @@ cdef enum:
     ENOUGH_WEIGHED = 48  # changes for one step, once one of them is a gain
     MOST_VALUES_WEIGHED = 64
     RESTING = 3  # steps for which a changed variable is left alone, so that no step undoes the last
+    FAILURES_BORNE = 32  # in a row; then it tries ever more seldom, as the rows may be impossible
     WANDER_ODDS = 16  # one step in this many is blind to the other rows, which ends cycles
 
 cdef enum Standing:
@@ -42,6 +43,10 @@ cdef class Mender:
         rows.go_to(string)
         if not rows.broken.size:
             return True
+        self.failures = self.failures + 1 if self.version == rows.version else 1
+        self.version = rows.version
+        if self.failures % (1 + self.failures // FAILURES_BORNE):
+            return False
         for i in range(0 if rows.variables.binary else rows.variables.count):
             if rows.variables.get(string, i) >= rows.variables.size(i):  # a spare code
                 rows.change(i, self.random.bits() % rows.variables.size(i))
@@ -52,13 +57,15 @@ cdef class Mender:
         self.step, self.appeal = RESTING, appeal
         while rows.broken.size and self.step < RESTING + steps:
             self.step += 1
-            self.ease(rows.broken.ints[self.random.below(rows.broken.size)])
+            if not self.ease(rows.broken.ints[self.random.below(rows.broken.size)]):
+                break
         for i in range(self.changed.size):
             self.touched.ints[self.changed.ints[i]] = 0
         for i in range(self.weighted.size):
             rows.row(self.weighted.ints[i]).weight = 1
         self.changed.size = self.weighted.size = 0
         if not rows.broken.size:
+            self.failures = 0
             memcpy(string, rows.point.words, 8 * rows.point.size)
         return not rows.broken.size
 
@@ -77,7 +84,8 @@ cdef class Mender:
             self.anchor = self.changed.ints[self.random.below(self.changed.size)]
         return 0
 
-    cdef int ease(self, Py_ssize_t index) except -1:
+    cdef bint ease(self, Py_ssize_t index) except -1:
+        """Returns false if no change can."""
         cdef Row* row = self.rows.row(index)
         cdef Py_ssize_t _cell, size = row.stop - row.first, limit = self.work + ENOUGH_WEIGHED
         cdef Py_ssize_t place = self.random.below(size), stride = 1
@@ -99,7 +107,7 @@ cdef class Mender:
             self.rows.change(best.variable, best.value)
             self.touched.ints[best.variable] = self.step
             self.changed.push(best.variable)
-        return 0
+        return best.standing != NONE
 
     cdef void weigh_cell(self, Row* row, Cell* cell, Option* best) noexcept:
         """Weighs the changes of one entry's variable that may ease the row."""

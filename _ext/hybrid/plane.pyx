@@ -28,6 +28,8 @@ cdef class Plane:
         cdef Vector equation = real_vector(count + self.n_outputs)
         cdef word old, new
         cdef double change
+        if trial.n_outputs != self.origin.n_outputs:
+            return 0
         for k in range(self.n_outputs):
             change = trial.objectives()[k] - self.origin.objectives()[k]
             if not isfinite(change):
