@@ -49,10 +49,17 @@ cdef class NoiseCheck:
         if self.leader is None or self.repeated is not None:
             return None
         self.due_at *= THINNING
-        self.repeated = self.leader
+        self.repeated, self.begun = self.leader, True
         cdef Trial trial = self.leader.blank()
         trial.origin = CHECK
         return trial
+
+    cdef bint hasten(self, Py_ssize_t n_given) noexcept:
+        """A small space has run out. Returns whether a first check is still to come, at once."""
+        if self.begun or n_given < 2 or (self.leader is None and self.n_seen >= n_given):
+            return False
+        self.due_at = min(self.due_at, n_given)
+        return True
 
     cdef bint differs(self, Trial again) noexcept:
         """A repeat that fails is not noise."""

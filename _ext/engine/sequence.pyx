@@ -114,8 +114,11 @@ cdef class Sequence:
                 self.hand_back(trial)
             else:
                 self.enqueue(trial)
-        if self.cache is not None and self.serial >= self.search.variables.n_points:
-            self.dry |= self.cache.count + len(self.pending) >= self.search.variables.n_points
+        cdef double n_points = self.search.variables.n_points
+        if self.cache is not None and n_points <= self.serial and (
+            n_points <= self.cache.count + len(self.pending)
+        ):
+            self.dry |= self.noise_check is None or not self.noise_check.hasten(self.n_given)
         return 0
 
     cdef int enqueue(self, Trial trial) except -1:

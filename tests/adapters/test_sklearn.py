@@ -44,7 +44,7 @@ def test_limits_groups_and_workers():
         )
         for n_jobs in (None, 2)
     )
-    assert (serial.support_.sum(), serial.result_.evaluations) == (1, 6)
+    assert (serial.support_.sum(), serial.result_.evaluations) == (1, 6 + 1)  # the check for noise
     assert np.array_equal(serial.support_, parallel.support_)
     scores = cross_val_score(TREE, serial.transform(FEATURES), LABELS, groups=groups, cv=serial.cv)
     assert serial.best_score_ == scores.mean()

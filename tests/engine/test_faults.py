@@ -35,6 +35,17 @@ def test_a_steady_function_sees_only_its_leader_again_and_ever_more_rarely(metho
     assert seen.values[again] >= max(seen.values[:10])
 
 
+@every_default
+@pytest.mark.parametrize("n_bits", [1, 4])
+def test_noise_is_noticed_in_a_space_that_runs_out_before_the_first_check(method, n_bits):
+    noise = np.random.default_rng(0)
+    options = {"noisy": None, "max_evaluations": 400}
+    result = method.run(lambda x: x.sum() + noise.normal(0, 0.5), n_bits, **options)
+    assert (result.noise_noticed, method.x(result).all()) == (True, True)
+    steady = method.run(np.sum, n_bits, **options)
+    assert (steady.evaluations, steady.stop_reason) == (2**n_bits + 1, "exhausted")
+
+
 def test_the_switch_comes_at_the_same_place_in_any_order_of_values():
     def history(order):
         optimizer, calls = bism.Hybrid(20, direction="maximize", seed=1, noisy=None), Counter()
