@@ -18,7 +18,7 @@ cdef enum:
     DRAWN_TO_FLIP = 16
 
 cdef double EXPLORATION = 0.7  # the weight of a bit's doubt against its worth...
-cdef double CAUTION = 1.2  # ...and of the log of how often it helped when offered
+cdef double CAUTION = 0.7  # ...and of the log of how often it helped when offered
 cdef double LEAST_GIVING = 0.1  # the share of trades for the value whose giving up gains less
 cdef double FIRST_COUPLING = 0.4  # assumed before any survey
 cdef double RIPPLE = 0.05  # of the gentle step; a smaller gain is roughness, and no sign of a limit

@@ -22,7 +22,7 @@ cdef enum:
     MOST_REFUSALS = 2
     DRAWN_TO_GIVE = 4  # bits, of which the most promising is flipped
     DRAWN_TO_OFFER = 16
-    TRADES_PER_SURVEY = 12
+    TRADES_PER_SURVEY = 32
     TRADES_PER_GOAL = 16
     MOST_DEAD_ENDS = 8  # exchanges in a row that lead nowhere, before another part gets the turn
     FLAT_MEMORY = 8  # strings
@@ -42,7 +42,7 @@ cdef double PATIENCE = 4, RULED_PATIENCE = 8, RULED_START = 0.2, RULED_OPENING =
 cdef double ONE_MORE_GIVEN = 0.15
 # In median changes, once a pass's worth of strings has brought no record. An exchange is blinder
 # than a trade, so its median change is larger.
-cdef double TEMPERATURE = 0.4, EXCHANGE_TEMPERATURE = 0.15
+cdef double TEMPERATURE = 0.5, EXCHANGE_TEMPERATURE = 0.15
 cdef double HOTTEST = 0.4, COLDEST = 0.12  # for single flips, in gentle steps
 
 
