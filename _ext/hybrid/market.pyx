@@ -23,7 +23,7 @@ cdef double LEAST_GIVING = 0.1  # the share of trades for the value whose giving
 cdef double FIRST_COUPLING = 0.4  # assumed before any survey
 cdef double RIPPLE = 0.05  # of the gentle step; a smaller gain is roughness, and no sign of a limit
 cdef double HOPELESS = 4  # times the loss that would be borne: a flip that last lost more waits...
-cdef double RETRIED = 0.1  # ...but for this share, since other flips change what it loses
+cdef double RETRIED = 0.3  # ...but for this share, since other flips change what it loses
 
 
 @cython.final

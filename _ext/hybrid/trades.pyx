@@ -38,12 +38,12 @@ cdef double COUPLED_CLAIM = 30 * LEADING  # next to a limit the models see only 
 cdef double OWN_CLAIM = 3 * LEADING  # for a survey, or where the other parts' moves seldom fit
 cdef double PATIENCE_EARNED = 0.25  # for each string that paid
 # In passes' worth of strings. Under rules the walk first finds a fair string to start from.
-cdef double PATIENCE = 4, RULED_PATIENCE = 8, RULED_START = 0.2, RULED_OPENING = 2, COOLING = 25
+cdef double PATIENCE = 4, RULED_PATIENCE = 8, RULED_START = 0.2, RULED_OPENING = 2, COOLING = 80
 cdef double ONE_MORE_GIVEN = 0.15
 # In median changes, once a pass's worth of strings has brought no record. An exchange is blinder
 # than a trade, so its median change is larger.
 cdef double TEMPERATURE = 0.5, EXCHANGE_TEMPERATURE = 0.15
-cdef double HOTTEST = 0.4, COLDEST = 0.12  # for single flips, in gentle steps
+cdef double HOTTEST = 0.4, COLDEST = 0.15  # for single flips, in gentle steps
 
 
 @cython.final
