@@ -7,6 +7,7 @@ being measured. Its work is counted in steps, and is bounded by the evaluations 
 cimport cython
 
 from bism._ext.hybrid.cliques cimport condensed
+from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.framing cimport Framing
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.program cimport Program
@@ -59,7 +60,11 @@ cdef class Planner:
         return plane is not None and not plane.refuted and plane.agreed >= AGREED_TO_TRUST
 
     cdef bint has_polynomial(self) noexcept:
-        return self.commons.findings.trusted and not self.commons.findings.abandoned
+        """One that could not measure every change is second to the plane."""
+        cdef Findings findings = self.commons.findings
+        return findings.trusted and not findings.abandoned and (
+            self.plane.refuted or findings.free_changes.size == findings.model.changes.count
+        )
 
     cdef Py_ssize_t knowledge(self) noexcept:
         """A number that changes when the program would, or -1 if there is no model."""

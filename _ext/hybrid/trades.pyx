@@ -194,11 +194,11 @@ cdef class Trades(Part):
             return LEADING * self.flatness * self.flatness + (
                 SURVEY_CLAIM if self.commons.rules.bind() else 0
             )
-        if self.commons.noisy or findings.trusted:
+        if self.commons.noisy:
             return 0
         if self.is_ruled() and findings.proposed > RULED_START * scale:
             return SURVEY_CLAIM + OWN_CLAIM * self.freshness(RULED_PATIENCE * scale + earned)
-        if not findings.opened:
+        if not findings.opened or findings.trusted:
             return 0
         if self.commons.variables.binary:
             return self.hidden_claim(earned)
