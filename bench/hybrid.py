@@ -1,11 +1,13 @@
 """Evaluations and seconds to the optimum, for every method and the peers.
 
-python -m bench.hybrid [--data DIR] [--tables single curved fronts] [--methods hybrid gomea ...]
+python -m bench.hybrid [--data DIR] [--tables single inexact ...] [--methods hybrid gomea ...]
 python -m bench.hybrid --ablate     the hybrid's evaluations with each part left out
+python -m bench.hybrid --returned   how good the string is that a noisy run returns
 python -m bench.hybrid --files      the command line on every instance in --data
 
 Every method calls the same one-string Python function. Cells are medians, and a dash means that
-most runs did not get there within --max-seconds.
+most runs did not get there within --max-seconds. A row in another form counts evaluations until the
+plain function's optimum is first evaluated.
 """
 
 import argparse
@@ -26,54 +28,81 @@ import mohboa
 from bench.instances import listed
 from bench.report import print_heading, print_row
 from bench.rivals import Watch, run_gomea, run_pymoo
-from bench.suite import TABLES, Row, noisy_onemax, penalized, rugged
+from bench.suite import TABLES, Row, disguise, inexact, penalized, rugged
 from bism.methods.parts import PARTS
 
 BUDGET = 5_000_000
 ABLATION_BUDGET = 200_000
 ABLATED = (
     *("trap-5 100", "HIFF 128", "HTrap1 81", "NK 100", "Ising 196", "uf100"),
-    *("NK 100, steep", "Ising 196, steep", "trap5-invtrap5 50"),
+    *("NK 100, curved", "Ising 196, noisy", "trap5-invtrap5 50"),
 )
+NOISY_BUDGETS = {"trap-5 100": 12_000, "Ising 196": 12_000, "NK 100": 32_000, "uf100": 28_000}
 METHODS = {
     "single": ["hybrid", "bism", "hboa", "gomea", "pymoo"],
-    "curved": ["hybrid", "gomea"],
+    **{table: ["hybrid", "gomea"] for table in ("inexact", "others", "hierarchies")},
     "fronts": ["hybrid", "mohboa", "pymoo"],
 }
 
 
-def race(problem: bism.Problem, seed: int, method: str, seconds: float) -> Any:
-    watch = Watch(problem, problem.target)
+def watched(row: Row, seed: int) -> tuple[Watch, int, dict[str, Any]]:
+    """The function, its bits, and the options that end a run of ours at the optimum."""
+    problem = row.make(seed)
+    watch = Watch(problem, problem.target, disguise(row.form, problem.n_bits, problem.target, seed))
+    if row.form == "noisy":  # there a target waits for repeats
+        return watch, problem.n_bits, {"noisy": True, "callback": lambda _: not watch.aiming}
+    return watch, problem.n_bits, {"target": np.inf if watch.disguise else problem.target}
+
+
+def race(row: Row, seed: int, method: str, seconds: float) -> Any:
+    watch, n_bits, options = watched(row, seed)
     if method in ("gomea", "pymoo"):
         run = run_gomea if method == "gomea" else run_pymoo
-        run(watch, problem.n_bits, BUDGET, seed, seconds)
+        run(watch, n_bits, BUDGET, seed, seconds)
     else:
-        limits = {"target": problem.target, "max_evaluations": BUDGET, "max_seconds": seconds}
+        options |= {"max_evaluations": BUDGET, "max_seconds": seconds}
         package = mohboa if watch.several else bism
-        package.maximize(watch, problem.n_bits, method=method, seed=seed, n_threads=1, **limits)
+        package.maximize(watch, n_bits, method=method, seed=seed, n_threads=1, **options)
     return watch.reached
 
 
-def without(problem: bism.Problem, seed: int, part: str, noisy: bool) -> Any:
-    package = bism if isinstance(problem.direction, str) else mohboa
-    optimizer = package.Hybrid(problem.n_bits, direction=problem.direction, seed=seed)
+def without(row: Row, seed: int, part: str) -> Any:
+    watch, n_bits, options = watched(row, seed)
+    optimizer = (mohboa if watch.several else bism).Hybrid(n_bits, direction="maximize", seed=seed)
     optimizer._without = (part,)
-    result = optimizer.run(problem, noisy=noisy, max_evaluations=ABLATION_BUDGET)
-    return (result.evaluations, result.seconds) if result.stop_reason == "target" else None
+    optimizer.run(watch, max_evaluations=ABLATION_BUDGET, **options)
+    return watch.reached
 
 
-def medians(row: Row, seeds: range, run: Callable[[bism.Problem, int], Any]) -> Any:
+def shortfall(row: Row, seed: int, budget: int) -> float:
+    problem = row.make(seed)
+    blur = disguise("noisy", problem.n_bits, problem.target, seed)
+    options = {"noisy": True, "seed": seed, "max_evaluations": budget}
+    result = bism.maximize(lambda x: blur(x, problem(x)), problem.n_bits, **options)
+    return float((problem.target - problem(result.x)) / abs(problem.target))
+
+
+def returned(data: Path | None, seeds: range) -> None:
+    print_heading("Problem", "Evaluations", "Short of the optimum", "At worst")
+    for row in inexact(data):
+        if budget := NOISY_BUDGETS.get(row.name.removesuffix(", noisy")):
+            gaps = [shortfall(row, seed, budget) for seed in seeds]
+            print_row(row.name, f"{budget:,}", f"{np.median(gaps):.2%}", f"{max(gaps):.2%}")
+
+
+def medians(row: Row, seeds: range, run: Callable[[Row, int], Any]) -> Any:
     """Evaluations and seconds. It gives up once most runs have failed."""
     runs = []
     for seed in seeds:
-        runs.append(run(row.make(seed), seed) or (np.inf, np.inf))
+        runs.append(run(row, seed) or (np.inf, np.inf))
         if 2 * np.isinf(runs).all(axis=1).sum() > len(seeds):
             return np.inf, np.inf
     return np.median(runs, axis=0)
 
 
 def compare(rows: list[Row], methods: list[str], seeds: range, seconds: float) -> None:
-    print_heading("Problem", *methods, "Best peer, recorded", "Recorded / hybrid")
+    recorded = ("Best peer, recorded", "Recorded / hybrid") if rows[0].recorded else ()
+    print_heading("Problem", *methods, *recorded)
     ratios = []
     for row in rows:
         found = [medians(row, seeds, partial(race, method=m, seconds=seconds)) for m in methods]
@@ -81,19 +110,21 @@ def compare(rows: list[Row], methods: list[str], seeds: range, seconds: float) -
         cells = [
             f"{count:,.0f} in {time:.3g} s" if count < np.inf else "-" for count, time in found
         ]
-        print_row(row.name, *cells, f"{row.recorded:,} {row.peer}", f"{ratios[-1]:.1f}")
-    print(f"Geometric mean of the last column: {np.prod(ratios) ** (1 / len(ratios)):.1f}")
+        if recorded:
+            cells += [f"{row.recorded:,} {row.peer}", f"{ratios[-1]:.1f}"]
+        print_row(row.name, *cells)
+    if recorded:
+        print(f"Geometric mean of the last column: {np.prod(ratios) ** (1 / len(ratios)):.1f}")
 
 
 def ablate(data: Path | None, seeds: range) -> None:
     rows = [row for table in TABLES.values() for row in table(data) if row.name in ABLATED]
-    rows.append(Row("onemax 100, rugged", rugged, 0, ""))
-    rows.append(Row("onemax 100, noisy", noisy_onemax, 0, "", noisy=True))
-    rows.append(Row("12 of 100, by a penalty", penalized, 0, ""))
+    rows.append(Row("onemax 100, rugged", rugged))
+    rows.append(Row("12 of 100, by a penalty", penalized))
     parts = ["nothing", *(part for part in PARTS if part not in ("solver", "walk"))]
     print_heading("Without", *parts)
     for row in rows:
-        runs = [partial(without, part=part, noisy=row.noisy) for part in parts]
+        runs = [partial(without, part=part) for part in parts]
         counts = [medians(row, seeds, run)[0] for run in runs]
         print_row(row.name, *(f"{count:,.0f}" if count < np.inf else "-" for count in counts))
 
@@ -123,6 +154,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=101)
     parser.add_argument("--max-seconds", type=float, default=10, help="for one run")
     parser.add_argument("--ablate", action="store_true")
+    parser.add_argument("--returned", action="store_true")
     parser.add_argument("--files", action="store_true")
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.seeds)
@@ -130,6 +162,8 @@ def main() -> None:
         if arguments.data is None:
             parser.error("--files needs --data")
         return solve_files(arguments.data, seeds[0])
+    if arguments.returned:
+        return returned(arguments.data, seeds)
     if arguments.ablate:
         return ablate(arguments.data, seeds)
     for table in arguments.tables:

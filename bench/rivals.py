@@ -10,10 +10,13 @@ Function = Callable[[Any], Any]
 
 
 class Watch:
-    """Wraps a function, and notes when it first gives the target, or every point of a front."""
+    """Wraps a function, and notes when it first gives the target, or every point of a front.
 
-    def __init__(self, function: Function, target: Any = None) -> None:
-        self.function = function
+    With `disguise`, the method sees what that makes of each string and value, until the target.
+    """
+
+    def __init__(self, function: Function, target: Any = None, disguise: Any = None) -> None:
+        self.function, self.disguise = function, disguise
         self.several = np.ndim(target) == 2
         self.missing = {tuple(point) for point in target} if self.several else set()
         self.threshold = np.inf if target is None or self.several else target - 1e-12 * abs(target)
@@ -30,6 +33,8 @@ class Watch:
         if self.aiming and (not self.missing if self.several else value >= self.threshold):
             self.aiming = False
             self.reached = self.calls, perf_counter() - self.started
+        if self.disguise:
+            return self.disguise(string, value) if self.aiming else np.inf
         return value
 
 
@@ -40,7 +45,7 @@ def run_gomea(watch: Watch, n_bits: int, budget: int, seed: int, seconds: float)
         def objective_function(self, objective_index: int, variables: Any) -> float:
             return watch(variables)
 
-    fitness = Fitness(n_bits, value_to_reach=watch.threshold)
+    fitness = Fitness(n_bits, value_to_reach=1e300 if watch.disguise else watch.threshold)
     tree = gomea.linkage.LinkageTree()  # gomea keeps no reference to it
     watch.started = perf_counter()
     gomea.DiscreteGOMEA(

@@ -20,9 +20,9 @@ from bism import problems
 class Row(NamedTuple):
     name: str
     make: Callable[[int], bism.Problem]  # from a seed
-    recorded: int
-    peer: str
-    noisy: bool = False
+    recorded: int = 0
+    peer: str = ""
+    form: str = "plain"
 
 
 def scrambled(problem: bism.Problem, seed: int) -> bism.Problem:
@@ -42,7 +42,7 @@ def scrambled(problem: bism.Problem, seed: int) -> bism.Problem:
 FORMS = ("rounded", "curved", "rough", "dense", "noisy")
 
 
-def disguise(form: str, n_bits: int, optimum: float, seed: int) -> Callable[[Any, Any], Any]:
+def disguise(form: str, n_bits: int, optimum: float, seed: int) -> Callable[[Any, Any], Any] | None:
     """A function of strings and their plain values, as real functions are: not quite a polynomial.
 
     The ripples are fixed functions of the whole string, and too small to hide the optimum for long.
@@ -50,25 +50,13 @@ def disguise(form: str, n_bits: int, optimum: float, seed: int) -> Callable[[Any
     generator = np.random.default_rng([seed, 1])
     fast, slow = generator.normal(0, 1000, n_bits), generator.normal(0, n_bits**-0.5, n_bits)
     forms = {
-        "plain": lambda x, value: value,
         "rounded": lambda x, value: np.round(value / 3, 4),
         "curved": lambda x, value: np.exp(20 * value / abs(optimum)),
         "rough": lambda x, value: value + 0.01 * np.sin(x @ fast),
         "dense": lambda x, value: value + 0.02 * np.tanh(2 * (x @ slow)),
         "noisy": lambda x, value: value + generator.normal(0, 0.3, np.shape(value)),
     }
-    return forms[form]
-
-
-def steep(problem: bism.Problem) -> bism.Problem:
-    """The same order on strings, with values that no small polynomial fits."""
-    curve = disguise("curved", problem.n_bits, problem.target, 0)
-
-    def function(strings: Any) -> Any:
-        return curve(strings, problem(strings))
-
-    target = curve(None, problem.target)
-    return bism.Problem(function, problem.n_bits, "maximize", target=target, vectorized=True)
+    return None if form == "plain" else forms[form]
 
 
 def single_objective(data: Path | None) -> list[Row]:
@@ -103,12 +91,56 @@ def single_objective(data: Path | None) -> list[Row]:
     return [row for row in rows if data or not row.name.startswith(("Ising", "uf"))]
 
 
-def curved(data: Path | None) -> list[Row]:
-    """The peers only compare values, so their figures carry over."""
+def inexact(data: Path | None) -> list[Row]:
+    """Four problems in each form, and a larger spin glass."""
+    rows = {row.name: row for row in single_objective(data)}
+    cells = [
+        (name, form) for name in ("trap-5 100", "Ising 196", "NK 100", "uf100") for form in FORMS
+    ]
     return [
-        row._replace(name=f"{row.name}, steep", make=lambda seed, row=row: steep(row.make(seed)))
-        for row in single_objective(data)
-        if row.name in ("trap-5 100", "NK 100", "Ising 196", "uf100")
+        Row(f"{name}, {form}", rows[name].make, form=form)
+        for name, form in [*cells, ("Ising 400", "rough")]
+        if name in rows
+    ]
+
+
+def beside(first: bism.Problem, second: bism.Problem) -> bism.Problem:
+    """The sum of two maximized problems, each on bits of its own."""
+
+    def function(strings: Any) -> Any:
+        return first(strings[..., : first.n_bits]) + second(strings[..., first.n_bits :])
+
+    n_bits, target = first.n_bits + second.n_bits, first.target + second.target
+    return bism.Problem(function, n_bits, "maximize", target=target, vectorized=True)
+
+
+def others(data: Path | None) -> list[Row]:
+    """More families, rough and noisy. No constant of the regression was set on them."""
+    makers: dict[str, Callable[[int], bism.Problem]] = {
+        "trap-4 120": lambda seed: problems.trap(120, 4, scramble=seed),
+        "NK 150, k = 2": lambda seed: problems.nk(150, 2, seed, scramble=seed),
+        "NK 60, k = 5": lambda seed: problems.nk(60, 5, seed, scramble=seed),
+    }
+    for name in ("cnf/uf50-01.cnf", "maxcut/g05_60.0", "qubo/bqp100-1.sparse") if data else ():
+        makers[Path(name).name] = lambda seed, name=name: scrambled(instance(data, name), seed)
+    return [
+        Row(f"{name}, {form}", make, form=form)
+        for name, make in makers.items()
+        for form in ("rough", "noisy")
+    ]
+
+
+def hierarchies(data: Path | None) -> list[Row]:
+    """Where the regression cannot do the work alone."""
+
+    def htrap_beside_nk(seed: int) -> bism.Problem:
+        return scrambled(beside(problems.htrap1(81), problems.nk(100, 4, seed)), seed)
+
+    return [
+        Row("HTrap1 81 beside NK 100", htrap_beside_nk),
+        Row("HIFF 128, rough", lambda seed: problems.hiff(128, scramble=seed), form="rough"),
+        Row("HTrap1 81, rough", lambda seed: problems.htrap1(81, scramble=seed), form="rough"),
+        Row("trap-5 2,000, rough", lambda seed: problems.trap(2000, scramble=seed), form="rough"),
     ]
 
 
@@ -136,16 +168,6 @@ def rugged(seed: int) -> bism.Problem:
     return bism.Problem(function, 100, "maximize", target=100, vectorized=True)
 
 
-def noisy_onemax(seed: int) -> bism.Problem:
-    """On 100 bits, with noise of standard deviation 2, until a mean reaches 99."""
-    onemax, generator = problems.onemax(100, scramble=seed), np.random.default_rng(seed)
-
-    def function(strings: Any) -> Any:
-        return onemax(strings) + generator.normal(0, 2, len(strings))
-
-    return bism.Problem(function, 100, "maximize", target=99, vectorized=True)
-
-
 def penalized(seed: int) -> bism.Problem:
     """The heaviest 12 of 100 weights, where each one too many costs more than it can bring."""
     weights = np.random.default_rng(seed).integers(1, 1000, 100)
@@ -157,4 +179,10 @@ def penalized(seed: int) -> bism.Problem:
     return bism.Problem(function, 100, "maximize", target=target, vectorized=True)
 
 
-TABLES = {"single": single_objective, "curved": curved, "fronts": multiobjective}
+TABLES = {
+    "single": single_objective,
+    "inexact": inexact,
+    "others": others,
+    "hierarchies": hierarchies,
+    "fronts": multiobjective,
+}

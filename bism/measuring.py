@@ -7,7 +7,7 @@ from threading import get_ident
 from typing import NamedTuple
 
 MODEL_KINDS = frozenset(
-    {"matrix", "partition", "blocks", "structure", "refit", "polynomial", "gaussian"}
+    {"matrix", "partition", "blocks", "structure", "refit", "polynomial", "regression", "gaussian"}
 )
 
 

@@ -35,7 +35,6 @@ cdef class Annealer:
     cdef Goal goal
     cdef double leeway  # the loss that the model cannot tell from none; 0 if it is exact
     cdef Trial tie  # after a run, a string within that of the best, or None
-    cdef double work_before  # the solver's
 
     cdef Py_ssize_t n_bytes(self)
     cdef int begin(self, Goal goal, Py_ssize_t sweeps) except -1

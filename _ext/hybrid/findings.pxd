@@ -23,11 +23,13 @@ cdef class Findings:
     cdef Vector free_changes  # those that the model knows
     cdef bint trusted, abandoned
     cdef Py_ssize_t checked  # strings in a row that the model got right, once that says enough
+    cdef bint crowded  # most random triples of changes interact
     cdef bint nested  # its terms form blocks, but so many that the hierarchy should go first
     cdef bint tangled  # its terms overlap, where the regression needs fewer strings than hunts
 
     # From the regression.
     cdef bint estimating  # its turn has begun and is not over
+    cdef bint stalled  # it explains most of the function, and a hierarchy may be the rest
     cdef Polynomial estimate  # its objectives are in units of its own
     cdef double estimate_error  # the share of their variance that it leaves unexplained
     cdef Py_ssize_t estimate_strings  # that it was fitted to
@@ -39,7 +41,6 @@ cdef class Findings:
     cdef Py_ssize_t rounds  # that it has finished
     cdef bint variables_group  # in the latest round, the bottom level did
     cdef list blocks  # the bottom level's latest groups
-
-    # From the hierarchy or the regression, whichever first finds that only some variables fall into
-    # blocks. The hierarchy then works on those, and the regression on the others.
+    cdef bint was_patient  # it has finished a round in which only some variables had to group
+    # If only some variables group: those. It then works on them, and the regression on the others.
     cdef Vector in_blocks

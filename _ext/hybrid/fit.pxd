@@ -7,6 +7,8 @@ from bism._ext.hybrid.scan cimport Scan
 from bism._ext.hybrid.terms cimport Term, Terms
 from bism._ext.workspace cimport Workspace
 
+cdef double PROMISING  # a share of the variance on new strings that chance seldom explains
+
 
 @cython.final
 cdef class Fit:

@@ -9,7 +9,6 @@ cimport cython
 
 
 from bism._ext.core.arithmetic cimport exp
-from bism._ext.core.bits cimport word
 from bism._ext.core.vector cimport int_vector
 from bism._ext.hybrid.design cimport add_scaled, centre, floats, inner
 from bism._ext.hybrid.terms cimport Kind
@@ -21,16 +20,19 @@ cdef enum:
     SWEEPS_PER_SCAN = 2
     MOST_SCANS = 30  # for one set of strings
     MOST_TERMS = 50000
-    MOST_TERMS_PER_STRING = 3
     # Steps of work: strings to a step of a pass over a column, and the rest for a term or string.
     STRINGS_PER_STEP = 8
     TERM_WORK = 30
     STRING_WORK = 10
 
+PROMISING = 0.04
+
 cdef double PROGRESS = 0.95  # it scans again if the last scan left at most this share of the error
 # A firm term has this chance, and a squared z score that shows it does not rest on its prior alone.
 cdef double FIRM_CHANCE = 0.3, FIRM_SCORE = 5
 cdef double LEAST_CHANCE = 0.08  # of a term that stays; half of what it took to enter
+# Terms per string, besides single features, by whether it has predicted anything yet.
+cdef double MOST_TERMS_PER_STRING = 2, TERMS_ON_TRUST = 0.3
 cdef double LEAP = 1e-4  # of the error; the last digits cost as much again, and can wait
 cdef double MOST_FREEDOM = 0.9  # the corrections divide by what is left
 cdef double UNEXPLAINED_TO_BEND = 0.4  # a poorer model would bend the curve toward its own faults
@@ -131,9 +133,11 @@ cdef class Fit:
 
     cdef int begin_scan(self) except -1:
         self.terms.review()
-        self.scan.begin(
-            floats(self.residuals), min(MOST_TERMS, MOST_TERMS_PER_STRING * self.design.n_strings)
-        )
+        cdef double share = TERMS_ON_TRUST
+        if self.explained > PROMISING or self.unexplained < UNEXPLAINED_TO_BEND:
+            share = MOST_TERMS_PER_STRING
+        cdef Py_ssize_t room = <Py_ssize_t>(share * self.design.n_strings) + self.design.n_features
+        self.scan.begin(floats(self.residuals), min(MOST_TERMS, room))
         self.phase = SCANNING
         self.n_scans += 1
         return 0
@@ -147,7 +151,8 @@ cdef class Fit:
         if not term.norm:
             term.norm = max(1e-9, self.design.norm())
         cdef double slack = 1 - self.freedom, old = term.coefficient
-        cdef double estimate = old + self.design.correlate(floats(self.residuals)) / (term.norm * slack)
+        cdef double pull = self.design.correlate(floats(self.residuals)) / term.norm
+        cdef double estimate = old + pull / slack
         cdef double score = estimate * estimate * term.norm / (n * self.error)
         term.mean = kind.shrinkage * estimate
         term.chance = 1 / (1 + exp(-kind.log_odds - 0.5 * kind.shrinkage * score))
@@ -186,29 +191,3 @@ cdef class Fit:
         cdef double squares = inner(floats(self.residuals), floats(self.residuals), n)
         self.unexplained = max(PRECISION, squares / n / ((1 - self.freedom) * (1 - self.freedom)))
         self.error = self.unexplained / n
-
-
-def fitted(variables, const word[:, ::1] strings, const double[::1] values, sizes, straight=False):
-    """For tests: the fit after each of these numbers of strings, with its terms.
-
-    They map (variable, level) pairs to the coefficient of those features' product.
-    """
-    cdef Design design = Design(variables)
-    cdef Fit fit = Fit(design, straight)
-    cdef Term term
-    for size in sizes:
-        while design.n_added < size:
-            fit.curve.values.push_real(values[design.n_added])
-            design.add(&strings[design.n_added, 0])
-        design.settle()
-        fit.begin()
-        while not fit.run(1 << 20, Workspace("regression")):
-            pass
-        terms = {}
-        for i in range(fit.terms.count):
-            term = fit.terms.at(i)[0]
-            if term.coefficient:
-                features = sorted([term.features[j] for j in range(term.order)])
-                key = tuple([(design.owners.ints[f], design.level(f)) for f in features])
-                terms[key] = term.coefficient
-        yield fit, terms

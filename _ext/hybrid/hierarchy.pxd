@@ -23,6 +23,7 @@ cdef class Hierarchy(Part):
     cdef list groups  # of this level, or None between rounds
     cdef list settled, doubtful  # the next level's groups that are sure, and this one's others
     cdef list climbed
+    cdef bint patient  # it goes on with the groups that join, however many do not
     cdef Vector scope  # the variables that it works on, if not all
     cdef Trial backdrop  # then the values of the others, for this level
     cdef double agreement  # the chance that two unrelated groups agree in one climb
@@ -31,7 +32,7 @@ cdef class Hierarchy(Part):
 
     cdef int begin(self, list groups) except -1
     cdef int add(self, Trial trial) except -1
-    cdef list without_loners(self, list groups)
+    cdef bint leave_loners(self, list bundles) except -1
     cdef list regroup(self)
     cdef int narrow(self, list bundles) except -1
     cdef Group single(self, Py_ssize_t variable)

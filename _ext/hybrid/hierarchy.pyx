@@ -23,7 +23,7 @@ cdef enum:
 cdef double SHRINKAGE = 0.6  # a level counts if it leaves at most this share of its groups
 cdef double RISK = 0.01  # chance groupings allowed at the bottom; cheaper levels allow fewer
 cdef double MOST_AGREEMENT = 0.85  # variables that never vary would make it 1
-cdef double MOST_LONERS = 0.15  # of the variables
+cdef double FEWEST_LONERS = 0.15  # or joiners, as a share, that are worth setting apart
 cdef double WORTH_NARROWING = 0.9  # the most of the groups that may stay in doubt
 
 
@@ -75,13 +75,13 @@ cdef class Hierarchy(Part):
         cdef Findings findings = self.commons.findings
         if self.commons.noisy or not findings.opened:
             return 0
-        if self.groups is None and self.scope is not findings.in_blocks:
+        if (findings.stalled or self.patient) and not findings.was_patient:
             return LEADING
         if self.groups is not None or findings.variables_group:
             return LEADING / ((1.0 + findings.rounds) * (1.0 + findings.rounds))
         if findings.rounds or findings.model_leads:
             return 0
-        return LEADING if findings.nested or findings.proposed >= FIRST_TURN * self.commons.scale else 0
+        return LEADING * (findings.nested or findings.proposed >= FIRST_TURN * self.commons.scale)
 
     cdef Job start(self):
         cdef Commons commons = self.commons
@@ -91,12 +91,14 @@ cdef class Hierarchy(Part):
         cdef Vector scope
         if self.groups is None:
             self.goal, self.height = commons.draw_goal(), 0
-            self.scope = commons.findings.in_blocks
+            self.patient |= commons.findings.stalled
             scope = counting(commons.variables.count) if self.scope is None else self.scope
             self.begin([self.single(scope.ints[i]) for i in range(scope.size)])
         climb.stage, climb.groups = self.stage, self.doubtful
         climb.untried_groups, climb.untried_patterns = int_vector(), int_vector()
-        climb.current = new_trial(NULL if self.scope is None else self.backdrop.bits, commons.n_bits)
+        climb.current = new_trial(NULL, commons.n_bits)
+        if self.scope is not None:
+            climb.current = self.backdrop.blank()
         for i, group in enumerate(self.doubtful + self.settled):
             drawn = commons.random.below(group.n_patterns)
             group.write(drawn, climb.current.bits, commons.variables)
@@ -116,6 +118,7 @@ cdef class Hierarchy(Part):
         self.stage += 1
         self.height += 1
         self.commons.findings.rounds += groups is None
+        self.commons.findings.was_patient |= self.patient and groups is None
         return 0
 
     cdef int add(self, Trial trial) except -1:
@@ -128,13 +131,20 @@ cdef class Hierarchy(Part):
         if len(self.climbed) < FEWEST_CLIMBS:
             return 0
         cdef list bundles = self.regroup()
+        cdef list crowds = [bundle for bundle in bundles if len(bundle) > 1]
         cdef bint shrank = 1 < len(bundles) <= SHRINKAGE * len(self.groups)
+        if self.patient:
+            shrank = len(crowds) > 1 and (
+                len(bundles) - len(crowds) < (1 - FEWEST_LONERS) * len(self.groups)
+            )
         cdef double by_chance = len(bundles) ** 2 * pow(self.agreement, len(self.climbed))
         cdef double allowed = RISK * len(self.groups) / commons.variables.count
         if shrank and by_chance > allowed and len(self.climbed) < MOST_CLIMBS:
             self.narrow(bundles)
             if self.doubtful:
                 return 0
+        if shrank and (self.leave_loners(bundles) or self.patient):
+            bundles = crowds
         cdef list groups = [self.joined(bundle) for bundle in bundles] if shrank else None
         if self.height == 1:
             commons.findings.variables_group = shrank
@@ -143,22 +153,25 @@ cdef class Hierarchy(Part):
                     sorted([group.members.ints[i] for i in range(group.members.size)])
                     for group in groups
                 ]
-            if shrank and commons.findings.in_blocks is None:
-                groups = self.without_loners(groups)
         return self.begin(groups)
 
-    cdef list without_loners(self, list groups):
-        """Many variables that joined no group would keep the next level from shrinking."""
+    cdef bint leave_loners(self, list bundles) except -1:
+        """Leaves the variables that joined no group to the regression, if they are many.
+
+        They would keep the next level from shrinking. Returns whether it did.
+        """
+        cdef Vector scope = int_vector()
         cdef Group group
-        cdef Py_ssize_t i
-        cdef list joined = [group for group in groups if group.members.size > 1]
-        if len(groups) - len(joined) <= MOST_LONERS * self.commons.variables.count:
-            return groups
-        self.scope = self.commons.findings.in_blocks = int_vector()
-        for group in joined:
-            for i in range(group.members.size):
-                self.scope.push(group.members.ints[i])
-        return joined
+        if self.height > 1 or self.scope is not None:
+            return False
+        for bundle in bundles:
+            for group in bundle if len(bundle) > 1 else ():
+                scope.push(group.members.ints[0])
+        if not 0 < scope.size < (1 - FEWEST_LONERS) * self.commons.variables.count:
+            return False
+        self.scope = self.commons.findings.in_blocks = scope
+        self.patient = True
+        return True
 
     cdef list regroup(self):
         """The groups, in bundles that have moved together in every climb so far."""

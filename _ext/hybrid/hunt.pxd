@@ -21,6 +21,10 @@ cdef class Hunt(Bisection):
     cdef Trial witness  # the outcome of `found` with the first `high`
     cdef HuntState state
 
+    cdef Py_ssize_t expected  # the term's likely order, or 0
+    cdef Py_ssize_t n_linked  # then the pool starts with these, whose variables are in other terms
+
+    cdef Py_ssize_t likely_middle(self) noexcept
     cdef Trial step(self, Trial outcome)
     cdef Trial next_test(self)
     cdef Py_ssize_t neighbours_first(self) except -1

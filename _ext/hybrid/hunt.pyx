@@ -3,6 +3,7 @@
 cimport cython
 from libc.math cimport fabs
 
+from bism._ext.core.arithmetic cimport pow
 from bism._ext.core.bits cimport flip_bit
 from bism._ext.core.vector cimport int_vector
 from bism._ext.hybrid.changes cimport Changes
@@ -16,10 +17,17 @@ cdef enum:
 
 @cython.final
 cdef class Hunt(Bisection):
-    def __init__(self, Polynomial model, Vector changes, Trial witness):
+    def __init__(self, Polynomial model, Vector changes, Trial witness, Py_ssize_t expected=0):
+        cdef Py_ssize_t i
         Bisection.__init__(self, changes.copy())
         self.model, self.version, self.witness = model, model.version, witness
         self.found, self.low = int_vector(), min(1, changes.size - 1)
+        self.expected = expected
+        cdef int* pool = self.pool.ints
+        for i in range(changes.size if expected else 0):
+            if (<Vector>model.neighbours[model.changes.variable(pool[i])]).size:
+                pool[i], pool[self.n_linked] = pool[self.n_linked], pool[i]
+                self.n_linked += 1
 
     cdef Trial step(self, Trial outcome):
         """The next test, or None once `state` says how it ended."""
@@ -47,10 +55,13 @@ cdef class Hunt(Bisection):
             # Single changes are known to be right, so a term needs at least two.
             self.low = 0 if self.found.size == 1 and self.high else -1
             n_neighbours = self.neighbours_first()
+            self.expected *= not n_neighbours
         if not self.high:
             self.state = CAUGHT
             return None
-        if self.low < 0:
+        if self.found.size < self.expected and self.high > max(1, self.n_linked):
+            self.middle = self.likely_middle()
+        elif self.low < 0:
             self.middle = 0
         elif 0 < FEW_NEIGHBOURS * n_neighbours < self.high:
             self.middle = n_neighbours
@@ -62,6 +73,13 @@ cdef class Hunt(Bisection):
         for i in range(self.middle):
             self.model.changes.make(trial.bits, self.pool.ints[i])
         return trial
+
+    cdef Py_ssize_t likely_middle(self) noexcept:
+        """The median place of the last change left, if the term is a new block as expected."""
+        cdef double n_left = self.expected - self.found.size, span = self.high - self.n_linked
+        cdef double below = pow(max(0, self.low - self.n_linked) / span, n_left)
+        cdef double place = self.n_linked + span * pow((1 + below) / 2, 1 / n_left)
+        return max(self.low + 1, min(<Py_ssize_t>(place + 0.5), self.high - 1))
 
     cdef Py_ssize_t neighbours_first(self) except -1:
         """Moves the newest change's known neighbours to the front of the pool, and counts them."""

@@ -29,6 +29,8 @@ cdef class Polynomial:
     cdef bint covers(self, Trial trial) noexcept
     cdef bint misses(self, Trial trial) noexcept
     cdef int fit(self, Trial trial, Vector flips) except -1
+    cdef int relink(self, Py_ssize_t term) except -1
+    cdef int link(self, Py_ssize_t variable, Py_ssize_t term) except -1
     cdef double* coefficients_of(self, Vector term) except NULL
     cdef int add_term(self, Vector flips, bytes key) except -1
     cdef bint holds_all(self, Py_ssize_t term, const word* flipped) noexcept

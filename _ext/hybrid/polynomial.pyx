@@ -142,7 +142,8 @@ cdef class Polynomial:
             return 0
         cdef bytes key = key_of(flips)
         cdef Py_ssize_t i, j, k, other, shared
-        cdef Py_ssize_t term = self.index[key] if key in self.index else self.add_term(flips, key)
+        cdef bint known = key in self.index
+        cdef Py_ssize_t term = self.index[key] if known else self.add_term(flips, key)
         cdef Vector others = self.terms_of[flips.ints[0]]
         cdef double* coefficients = self.coefficients.reals
         cdef double left
@@ -151,17 +152,44 @@ cdef class Polynomial:
             for j in range(self.starts.ints[other], self.starts.ints[other + 1]):
                 shared += get_bit(self.flipped.words, self.members.ints[j])
             # A larger term that was fitted first has probably taken this one's value in.
-            if shared == flips.size and other != term:
+            if shared == flips.size and other != term and not self.is_zero(other):
                 for k in range(self.width):
                     left = coefficients[other * self.width + k] - self.residuals.reals[k]
                     if fabs(left) <= self.rounding * self.sizes.reals[k]:
                         coefficients[other * self.width + k] = 0
+                if self.is_zero(other):
+                    self.relink(other)
         for k in range(self.width):
             left = coefficients[term * self.width + k] + self.residuals.reals[k]
             if fabs(left) <= self.rounding * self.sizes.reals[k]:
                 left = 0
             coefficients[term * self.width + k] = left
+        if known:
+            self.relink(term)
         self.version += 1
+        return 0
+
+    cdef int relink(self, Py_ssize_t term) except -1:
+        """Renews its variables' neighbours, since a term that has become 0 joins nothing."""
+        cdef Py_ssize_t i, j, change, variable
+        cdef Vector terms
+        for i in range(self.starts.ints[term], self.starts.ints[term + 1]):
+            variable = self.changes.variable(self.members.ints[i])
+            (<Vector>self.neighbours[variable]).size = 0
+            for change in range(self.changes.first(variable), self.changes.first(variable + 1)):
+                terms = self.terms_of[change]
+                for j in range(terms.size):
+                    if not self.is_zero(terms.ints[j]):
+                        self.link(variable, terms.ints[j])
+        return 0
+
+    cdef int link(self, Py_ssize_t variable, Py_ssize_t term) except -1:
+        cdef Vector others = <Vector>self.neighbours[variable]
+        cdef Py_ssize_t i, other
+        for i in range(self.starts.ints[term], self.starts.ints[term + 1]):
+            other = self.changes.variable(self.members.ints[i])
+            if other != variable and not others.holds(other):
+                others.push(other)
         return 0
 
     cdef double* coefficients_of(self, Vector term) except NULL:
@@ -172,8 +200,7 @@ cdef class Polynomial:
         return self.coefficients.reals + index * self.width
 
     cdef int add_term(self, Vector flips, bytes key) except -1:
-        cdef Py_ssize_t i, j, other, term = self.n_terms()
-        cdef Vector others
+        cdef Py_ssize_t i, term = self.n_terms()
         self.index[key] = term
         self.order = max(self.order, flips.size)
         self.n_pairs += flips.size == 2
@@ -183,12 +210,9 @@ cdef class Polynomial:
         for i in range(flips.size):
             self.members.push(flips.ints[i])
             (<Vector>self.terms_of[flips.ints[i]]).push(term)
-            others = self.neighbours[self.changes.variable(flips.ints[i])]
-            for j in range(flips.size):
-                other = self.changes.variable(flips.ints[j])
-                if j != i and not others.holds(other):
-                    others.push(other)
         self.starts.push(self.members.size)
+        for i in range(flips.size):
+            self.link(self.changes.variable(flips.ints[i]), term)
         return term
 
     cdef bint holds_all(self, Py_ssize_t term, const word* flipped) noexcept:

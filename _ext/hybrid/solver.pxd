@@ -17,7 +17,7 @@ cdef class Solver(Part):
     cdef double work, allowance, work_at_gain
 
     # For an estimate only.
-    cdef double work_limit, error_at_grant
+    cdef double work_at_start, work_limit, error_at_grant
     cdef Py_ssize_t ties_left
     cdef set ties_tried
     cdef bint ungrafted
@@ -26,5 +26,6 @@ cdef class Solver(Part):
     cdef Polynomial subject(self)
     cdef int renew(self, Polynomial model) except -1
     cdef int open_estimate(self, Polynomial estimate) except -1
+    cdef bint is_spent(self) noexcept
     cdef int collect(self) except -1
     cdef int try_tie(self) except -1

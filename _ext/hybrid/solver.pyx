@@ -134,7 +134,7 @@ cdef class Solver(Part):
             self.version != model.version
         ):
             self.renew(model)
-        if self.work >= min(self.allowance, self.work_limit) or not self.annealer.free_changes.size:
+        if self.is_spent():
             if self.ungrafted:
                 self.ungrafted, self.donor = False, self.annealer.front.members[0]
             return False
@@ -152,6 +152,14 @@ cdef class Solver(Part):
             self.try_tie()
         return True
 
+    cdef bint is_spent(self) noexcept:
+        if self.work >= min(self.allowance, self.work_limit) or not self.annealer.free_changes.size:
+            return True
+        return self.annealer.model is self.commons.findings.estimate and (
+            self.work - self.work_at_start > WORK_PER_PROBE * self.commons.findings.estimate_strings
+            + STALLED_AFTER * (self.work_at_gain - self.work_at_start)
+        )
+
     cdef int collect(self) except -1:
         cdef Trial trial
         for trial in self.annealer.front.members:
@@ -163,7 +171,7 @@ cdef class Solver(Part):
     cdef int try_tie(self) except -1:
         """Once the search has stopped gaining, a run ends next to the best string."""
         cdef Trial trial = self.annealer.tie
-        if trial is not None and self.work > 2 * self.work_at_gain - self.annealer.work_before:
+        if trial is not None and self.work > 2 * self.work_at_gain - self.work_at_start:
             trial.fingerprint()
             if trial.key not in self.ties_tried:
                 self.ties_tried.add(trial.key)
@@ -201,7 +209,7 @@ cdef class Solver(Part):
         estimate.base.done = True
         front.offer(estimate.base)
         self.annealer = Annealer(estimate, estimate.changes_that_count(), front, commons.random)
-        self.annealer.work_before = self.work_at_gain = self.work
+        self.work_at_start = self.work_at_gain = self.work
         self.ungrafted = commons.n_objectives == 1 and not commons.noisy and error < WORTH_GRAFTING
         self.ties_tried.clear()
         for k in range(commons.n_objectives):  # a smaller gain is only the coefficients' error

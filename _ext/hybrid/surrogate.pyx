@@ -12,9 +12,9 @@ from bism._ext.core.vector cimport counting, int_vector
 from bism._ext.hybrid.changes cimport Changes
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport EXACT, SETTLED, Findings
+from bism._ext.hybrid.guesses cimport MOST_TERMS, SWEPT
 from bism._ext.hybrid.hunt cimport CAUGHT, TOO_DEEP, Hunt, comparable
 from bism._ext.hybrid.part cimport FITS, LEADING, PREDICTS
-from bism._ext.hybrid.polynomial cimport MOST_ORDER, key_of
 
 cdef enum:
     # In a sum of small terms, random triples are seldom terms. After a curve, nearly all are.
@@ -24,13 +24,9 @@ cdef enum:
     FEWEST_TO_TANGLE = 64  # changes; with fewer, even testing every pair is cheap
     HITS_IN_BLOCKS = 12  # overlapping terms give runs of right guesses too, but shorter ones
     FLUKES = 4  # faint terms or wrong guesses that say nothing yet
-    MOST_TERMS = 200000
     STREAK_TO_TRUST = 24
     TERMS_PER_CHECK = 300
-    MOST_NEIGHBOURS_GUESSED = 48
-    SIBLINGS = 1  # guesses that differ from a term in one variable's level
-    FREE_GUESSES = 3  # hits with which each kind of guess is credited at first
-    # Passes' worth of probes that it gets: at first, on blocks, if few terms seem left, and at most.
+    # Passes' worth of probes at first, on blocks, if few terms seem left, and at most.
     FIRST_TURN = 4
     BLOCKS_TURN = 12
     SPARSE_TURN = 40
@@ -43,8 +39,10 @@ cdef double WATCHING_CLAIM = 0.01, WAITING_CLAIM = 0.1  # once trusted, and whil
 cdef double FAINT = 0.02  # of a single change's mean effect
 cdef double FAINT_SHARE = 0.25, MISSED_SHARE = 0.25  # of the terms, and of the right guesses
 cdef double WEIGHT_STEP = 1.06
-cdef double DENSE_WEIGHT = 3.2
-cdef double WORTH_GUESSING = 0.15  # hits per guess; a hunt costs about the inverse
+cdef double FIRST_WEIGHT = 4, HEAVIEST = 0.6  # in variables, and as a share of them
+cdef double NESTED_WEIGHT = 1.3  # squared, per variable: lighter probes mean many pairs to find
+cdef double DENSE_WEIGHT = 3.2  # below it, testing each pair costs less than hunting
+cdef double DENSE_MISSES = 0.18  # for each right guess
 
 
 @cython.final
@@ -73,11 +71,13 @@ cdef class Probe(Job):
             if self.hunt is None:
                 if not surrogate.model.misses(self.trial):
                     break
-                self.hunt, outcome = Hunt(surrogate.model, self.flips, self.trial), None
+                self.hunt = Hunt(surrogate.model, self.flips, self.trial, surrogate.expected)
+                outcome = None
             trial = self.hunt.step(outcome)
             if trial is not None:
                 return trial
             if self.hunt.state == CAUGHT:
+                surrogate.expect(self.hunt)
                 surrogate.add_term(self.hunt.witness, self.hunt.found)
             elif self.hunt.state == TOO_DEEP or surrogate.model.misses(self.hunt.witness):
                 surrogate.too_deep += self.hunt.state == TOO_DEEP
@@ -96,7 +96,7 @@ cdef class Probe(Job):
 
     cdef bint take_first_outcome(self, Surrogate surrogate) except -1:
         """Returns whether there may be a term to hunt for."""
-        cdef bint usable = comparable(self.trial, surrogate.model)
+        cdef bint missed, usable = comparable(self.trial, surrogate.model)
         if self.kind == BASE:
             surrogate.adopt_base(self.trial if usable else surrogate.commons.any_leader())
         elif self.kind == SINGLE:
@@ -104,15 +104,15 @@ cdef class Probe(Job):
             if usable:
                 surrogate.model.fit(self.trial, self.flips)
                 surrogate.single_sizes += fabs(self.trial.fitness - surrogate.model.base.fitness)
-                surrogate.gaining.ints[self.flips.ints[0]] = (
-                    self.trial.n_outputs == 1 and self.trial.beats(surrogate.model.base)
-                )
                 surrogate.set_free(self.flips.ints[0])
+        elif self.kind == TRIPLE and usable:
+            surrogate.triples_missed += surrogate.model.misses(self.trial)
         elif self.kind == RANDOM:
             surrogate.judge_random(self.trial, self.flips.size)
         elif self.kind == GUESS and usable:
-            surrogate.n_guesses.ints[self.guess_kind] += 1
-            surrogate.n_hits.ints[self.guess_kind] += surrogate.model.misses(self.trial)
+            missed = surrogate.model.misses(self.trial)  # by the model, so the guess is right
+            surrogate.guesses.n_hits.ints[self.guess_kind] += missed
+            surrogate.guesses.n_misses.ints[self.guess_kind] += not missed
         return usable and self.kind > SINGLE
 
 
@@ -123,10 +123,8 @@ cdef class Surrogate(Part):
         self.role = FITS
         self.abandoned = commons.variables.n_subsets > 0  # most sets of changes give no point
         self.free_changes, self.free_variables = int_vector(), int_vector()
-        self.refutations, self.guessed = [], set()
-        self.guesses = [[] for _ in range(MOST_ORDER + 1)]
-        self.n_guesses, self.n_hits = int_vector(MOST_ORDER + 1), int_vector(MOST_ORDER + 1)
-        self.weight = 4
+        self.refutations = []
+        self.weight = FIRST_WEIGHT
         self.post()
 
     cdef double claim(self) noexcept:
@@ -140,6 +138,8 @@ cdef class Surrogate(Part):
             return WAITING_CLAIM
         if findings.model_leads or (findings.tangled and findings.estimating):
             return WAITING_CLAIM
+        if self.model is not None and self.guesses.advised and self.spent < SPARSE_TURN * scale:
+            return 2 * LEADING
         if findings.estimate is not None and EXACT < findings.estimate_error < SETTLED:
             return WAITING_CLAIM  # the few terms that there are do not make it exact
         if self.model is None or (self.spent < FIRST_TURN * scale and not findings.nested):
@@ -147,8 +147,9 @@ cdef class Surrogate(Part):
         if self.model.mostly_pairs() and self.spent < scale * scale:
             if findings.rounds or not findings.nested:
                 return 2 * LEADING
-        if self.is_in_blocks() and not findings.nested and self.spent < BLOCKS_TURN * scale:
-            return 2 * LEADING
+        if (self.is_in_blocks() or self.n_blocks > FLUKES) and not findings.nested:
+            if self.spent < BLOCKS_TURN * scale:
+                return 2 * LEADING
         if self.is_sparse() and self.spent < SPARSE_TURN * scale:
             return 2 * LEADING
         if not findings.rounds or self.is_dense() or self.spent > LONGEST_TURN * scale:
@@ -159,9 +160,13 @@ cdef class Surrogate(Part):
         cdef Findings findings = self.commons.findings
         findings.model, findings.free_changes = self.model, self.free_changes
         findings.trusted, findings.abandoned = self.trusted and not self.abandoned, self.abandoned
+        if self.model is None:
+            return
+        findings.crowded = 2 * self.triples_missed > TRIPLES_TESTED
         findings.tangled = findings.tangled or self.is_tangled()
         findings.nested = findings.nested or (
-            self.is_in_blocks() and self.weight * self.weight < self.commons.variables.count
+            self.is_in_blocks() and not self.n_blocks
+            and self.weight * self.weight < NESTED_WEIGHT * self.commons.variables.count
             and self.commons.n_changes >= FEWEST_TO_TANGLE and not self.is_dense()
         )
         findings.checked = self.broad_streak * (
@@ -170,8 +175,8 @@ cdef class Surrogate(Part):
 
     cdef bint is_in_blocks(self) noexcept:
         """Whether two variables with a neighbour in common have nearly always been linked."""
-        cdef int hits = self.n_hits.ints[2], misses = self.n_guesses.ints[2] - hits
-        return self.n_hits.ints[3] > FLUKES and hits > HITS_IN_BLOCKS + FLUKES * misses
+        cdef int hits = self.guesses.n_hits.ints[2], misses = self.guesses.n_misses.ints[2]
+        return self.guesses.n_hits.ints[3] > FLUKES and hits > HITS_IN_BLOCKS + FLUKES * misses
 
     cdef bint is_tangled(self) noexcept:
         """Whether the regression would need fewer strings.
@@ -180,16 +185,14 @@ cdef class Surrogate(Part):
         lose where terms overlap, and where most of what they find is rounding.
         """
         cdef Findings findings = self.commons.findings
-        cdef int hits = self.n_hits.ints[2], misses = self.n_guesses.ints[2] - hits
-        if self.model is None:
-            return False
+        cdef int hits = self.guesses.n_hits.ints[2], misses = self.guesses.n_misses.ints[2]
         if self.n_faint > FLUKES + FAINT_SHARE * (self.model.n_pairs + self.model.n_higher):
             return True
         if self.commons.n_changes < FEWEST_TO_TANGLE or self.model.base.n_cheap:
             return False
         return misses > FLUKES + MISSED_SHARE * hits or (
             self.spent > FIRST_TURN * self.commons.scale and findings.rounds
-            and not (findings.variables_group or self.is_dense() or self.is_sparse())
+            and not (findings.variables_group or self.is_sparse())
         )
 
     cdef bint is_sparse(self) noexcept:
@@ -199,7 +202,11 @@ cdef class Surrogate(Part):
 
     cdef bint is_dense(self) noexcept:
         """Whether nearly every pair of changes is a term."""
-        return self.weight < 4 and self.n_hits.ints[2] > 0.85 * self.n_guesses.ints[2]
+        cdef int* hits = self.guesses.n_hits.ints
+        cdef int* misses = self.guesses.n_misses.ints
+        return self.weight < FIRST_WEIGHT and (
+            misses[2] + misses[SWEPT] < DENSE_MISSES * (hits[2] + hits[SWEPT])
+        )
 
     cdef bint lacks_base(self) noexcept:
         cdef list best = self.commons.front.members
@@ -225,7 +232,7 @@ cdef class Surrogate(Part):
         self.model = Polynomial(self.commons.variables, trial)
         self.unmeasured = counting(self.model.changes.count)
         self.is_free = int_vector(self.unmeasured.size)
-        self.gaining = int_vector(self.unmeasured.size)
+        self.guesses = Guesses(self.model, self.commons.random)
         self.abandoned = not comparable(trial, None)
         return 0
 
@@ -244,6 +251,9 @@ cdef class Surrogate(Part):
         cdef Changes changes = self.model.changes
         cdef Probe probe = Probe()
         cdef Py_ssize_t variable, count, n_free = self.free_variables.size
+        if not self.guesses.advised and self.commons.findings.estimate is not None:
+            if self.commons.findings.estimate_error < EXACT and not self.singles_out:
+                self.guesses.take_advice(self.commons.findings.estimate)
         if self.unmeasured.size:
             probe.kind, probe.flips = SINGLE, int_vector()
             probe.flips.push(self.unmeasured.pop_at(self.unmeasured.size - 1))
@@ -263,7 +273,10 @@ cdef class Surrogate(Part):
             probe.kind, probe.flips = TRIPLE, self.random_flips(3)
             self.triples_asked += 1
         else:
-            probe.kind, probe.flips = GUESS, self.next_guess(&probe.guess_kind)
+            probe.kind, probe.flips = GUESS, self.guesses.take(
+                &probe.guess_kind,
+                self.weight < DENSE_WEIGHT and self.free_changes.size == changes.count,
+            )
             if probe.flips is None:
                 count = <Py_ssize_t>(self.weight + self.commons.random.uniform())
                 if 2 * self.weight >= n_free:  # heavy probes switch high-order terms on
@@ -271,33 +284,6 @@ cdef class Surrogate(Part):
                 probe.kind, probe.flips = RANDOM, self.random_flips(min(count, n_free))
         probe.trial = changes.made(probe.flips)
         return probe
-
-    cdef Vector next_guess(self, int* kind):
-        """The smallest guess of a kind whose guesses pay. If most pairs are terms, each pair."""
-        cdef Changes changes = self.model.changes
-        cdef Py_ssize_t size
-        cdef list waiting
-        cdef Vector flips
-        for size in range(SIBLINGS, MOST_ORDER + 1):
-            waiting, kind[0] = self.guesses[size], size
-            if self.n_hits.ints[size] + FREE_GUESSES < WORTH_GUESSING * self.n_guesses.ints[size]:
-                waiting.clear()
-            while waiting:
-                flips = waiting.pop()
-                if not self.model.has_term(flips):
-                    return flips
-        kind[0] = 2
-        while self.weight < DENSE_WEIGHT and self.pairs_swept < changes.count * changes.count:
-            flips = int_vector(2)
-            flips.ints[0], flips.ints[1] = divmod(self.pairs_swept, changes.count)
-            self.pairs_swept += 1
-            if (
-                changes.variable(flips.ints[0]) < changes.variable(flips.ints[1])
-                and self.free_changes.size == changes.count
-                and not self.model.has_term(flips) and key_of(flips) not in self.guessed
-            ):
-                return flips
-        return None
 
     cdef Vector random_flips(self, Py_ssize_t count):
         """Free changes, each to another variable."""
@@ -323,54 +309,29 @@ cdef class Surrogate(Part):
             self.streak = self.broad_streak = 0
             self.trusted = False
         else:
-            self.weight = min(0.6 * self.free_variables.size, self.weight * WEIGHT_STEP)
+            self.weight = min(HEAVIEST * self.free_variables.size, self.weight * WEIGHT_STEP)
             self.streak += broad
             self.broad_streak += broad and self.free_changes.size == self.model.changes.count
         self.trusted |= self.streak >= STREAK_TO_TRUST
         return 0
 
+    cdef void expect(self, Hunt hunt) noexcept:
+        """After two new blocks of one size in a row, the next hunts look for another."""
+        cdef Py_ssize_t i, variable, order = hunt.found.size
+        for i in range(hunt.found.size):
+            variable = self.model.changes.variable(hunt.found.ints[i])
+            if (<Vector>self.model.neighbours[variable]).size:
+                order = 0
+        self.expected = order if order == self.last_order and order > 2 else 0
+        self.last_order = order
+        self.n_blocks += self.expected > 0
+
     cdef int add_term(self, Trial witness, Vector term) except -1:
-        """Also guesses its siblings, it with one more linked variable, and missing triangles."""
-        cdef Changes changes = self.model.changes
-        cdef Py_ssize_t i, j, k, variable, other
-        cdef Vector near, flips
-        cdef bint within, linked_to_all
         self.model.fit(witness, term)
         self.n_faint += 0 < (
             fabs(self.model.residuals.reals[witness.n_cheap]) * self.free_changes.size
         ) < FAINT * self.single_sizes
-        for i in range(term.size if term.size > 1 else 0):
-            variable = changes.variable(term.ints[i])
-            for other in range(changes.first(variable), changes.first(variable + 1)):
-                if other != term.ints[i]:
-                    flips = term.copy()
-                    flips.ints[i] = other
-                    self.guess(flips, SIBLINGS)
-        for i in range(term.size if term.size == 2 else 1):
-            near = self.model.neighbours[changes.variable(term.ints[i])]
-            for j in range(near.size if near.size <= MOST_NEIGHBOURS_GUESSED else 0):
-                other, within, linked_to_all = near.ints[j], False, True
-                for k in range(term.size):
-                    variable = changes.variable(term.ints[k])
-                    within |= variable == other
-                    linked_to_all &= (<Vector>self.model.neighbours[variable]).holds(other)
-                if within:
-                    continue
-                flips = term.copy()
-                if linked_to_all and term.size < MOST_ORDER:
-                    flips.push(changes.any_of(other, self.commons.random))
-                    self.guess(flips, flips.size)
-                elif term.size == 2 and not self.gaining.ints[term.ints[i]]:
-                    flips.ints[i] = changes.any_of(other, self.commons.random)
-                    self.guess(flips, flips.size)
-        return 0
-
-    cdef int guess(self, Vector flips, Py_ssize_t kind) except -1:
-        cdef bytes key = key_of(flips)
-        if key not in self.guessed and len(self.guessed) < 2 * MOST_TERMS:
-            self.guessed.add(key)
-            (<list>self.guesses[kind]).append(flips)
-        return 0
+        return self.guesses.add_around(term)
 
     cdef int check(self, Trial trial) except -1:
         """Tests a trusted model on a string that it did not choose at random."""

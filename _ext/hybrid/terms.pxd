@@ -43,7 +43,7 @@ cdef class Terms:
     cdef int review(self) except -1
     cdef void link(self, const Term* term) noexcept
     cdef Support support(self, const Term* term) noexcept
-    cdef Vector piece_sizes(self, double sure)
+    cdef Vector piece_sizes(self)
     cdef void learn_priors(self, double error) noexcept
 
     cdef inline Term* at(self, Py_ssize_t index) noexcept:

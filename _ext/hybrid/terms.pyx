@@ -15,7 +15,7 @@ from bism._ext.workspace cimport Workspace
 
 cdef enum:
     N_KINDS = MOST_FEATURES_IN_TERM * N_SUPPORTS
-    MOST_FEATURES_PAIRED = 4096  # past it, only single features are fitted
+    MOST_FEATURES_PAIRED = 2048  # past it a scan takes seconds, so only single features are fitted
 
 cdef double ENTRY_LOG_ODDS = -1.7  # a candidate is taken in at a chance of 15%
 cdef double FAINTEST = 5  # real terms' variance over the estimates', or none could be told apart
@@ -24,7 +24,7 @@ cdef double FAINTEST = 5  # real terms' variance over the estimates', or none co
 cdef double HOPED_LINKED = 1, HOPED_PAIRS = 2, MOST_HOPE = 0.3, STRINGS_TO_HOPE = 10
 cdef double PRIOR_REAL = 0.2, PRIOR_CANDIDATES = 4  # what each kind has seen before any data
 cdef double LEAST_SEEN = 0.2
-cdef double MOST_CHANCE = 0.97
+cdef double MOST_CHANCE = 0.97, LIKELY = 0.9
 
 
 @cython.final
@@ -129,8 +129,8 @@ cdef class Terms:
             return FAR
         return <Support>min(missing, <Py_ssize_t>FAR)
 
-    cdef Vector piece_sizes(self, double sure):
-        """For each variable, how many the terms of that chance join it to, with itself."""
+    cdef Vector piece_sizes(self):
+        """For each variable, how many the likely terms join it to, with itself."""
         cdef Py_ssize_t i, j, count = self.design.variables.count
         cdef Vector sizes = int_vector(count)
         cdef Workspace workspace = Workspace("blocks")
@@ -139,7 +139,7 @@ cdef class Terms:
         cdef Term* term
         for i in range(self.count):
             term = self.at(i)
-            for j in range(1, term.order if term.chance > sure else 0):
+            for j in range(1, term.order if term.chance > LIKELY else 0):
                 tops[top_of(tops, owners[term.features[j]])] = top_of(
                     tops, owners[term.features[0]]
                 )

@@ -24,9 +24,9 @@ cdef enum:
     ENOUGH_FOR_RANGES = 24  # strings, after which the objectives can be weighed
     ALONE = 256  # strings; no model repays its cost on a smaller budget
     NOISY_OPENING = 20  # passes' worth of strings in which it keeps its full claim under noise
-    FEWEST_EARLY_GAINS = 6
+    FEWEST_EARLY_GAINS = 8
 
-# The climb has slowed down if, by the second count of passes, it has added less than a quarter to
+# The climb has slowed down if, after the second count of passes, a pass adds less than a quarter to
 # its gains by the first. A gain counts if it is a tenth of a typical change, and so no mere ripple.
 cdef double EARLY_PASSES = 1.25, LATE_PASSES = 2, SLOWDOWN = 4, WORTH_COUNTING = 0.1
 cdef double LEAST_CLAIM = 0.02, NOISY_CLAIM = 0.2
@@ -284,7 +284,11 @@ cdef class Walk(Part):
 
     cdef void time_the_climb(self) noexcept:
         cdef Py_ssize_t later_gains = self.gains - self.early_gains
+        cdef double passes
         if self.spent < EARLY_PASSES * self.commons.n_changes:
             self.early_gains = self.gains
         elif self.spent > LATE_PASSES * self.commons.n_changes:
-            self.peaked |= SLOWDOWN * later_gains + FEWEST_EARLY_GAINS < self.early_gains
+            passes = max(1, self.spent / self.commons.scale - EARLY_PASSES)
+            self.peaked |= self.early_gains > max(
+                FEWEST_EARLY_GAINS, SLOWDOWN * later_gains / passes
+            )

@@ -56,7 +56,7 @@ class HybridSearch(Optimizer[ResultType]):
 
 
 class Hybrid(HybridSearch[Result], SingleObjective):
-    """Climbs, groups bits level by level, mixes, and fits an exact polynomial if there is one.
+    """Climbs, groups bits level by level, mixes, and fits a polynomial if one comes close.
 
     It has nothing to tune, and keeps `batch_size` strings out at once.
 

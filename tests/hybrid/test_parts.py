@@ -1,13 +1,7 @@
 """Each part alone, through the scheduler, and the models of the walk and the pyramid alone."""
 
-import importlib
 import pickle
-import re
-import shutil
-import subprocess
-import sys
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,39 +11,6 @@ import bism
 from bism import problems
 from bism._ext.core.variables import Variables
 from bism.methods import parts
-
-CHECKOUT = Path(__file__).parents[2]
-SETUP = """
-import numpy
-from Cython.Build import cythonize
-from setuptools import Extension, setup
-
-stable_abi = [("Py_LIMITED_API", "0x030B0000")]  # a subclass must be built as its base was
-extension = Extension("handles", ["handles.pyx"], [numpy.get_include()], stable_abi)
-setup(ext_modules=cythonize([extension], include_path=["staged"]), packages=[], py_modules=[])
-"""
-
-
-@pytest.fixture(scope="module")
-def handles(tmp_path_factory):
-    """handles.pyx, with the part that architecture.md shows."""
-    pytest.importorskip("Cython")
-    folder = tmp_path_factory.mktemp("handles")
-    staged = shutil.copytree(CHECKOUT / "_ext", folder / "staged/bism/_ext")
-    for package in [staged.parent, *staged.glob("**/")]:
-        (package / "__init__.py").touch()
-    page = (CHECKOUT / "docs/architecture.md").read_text("utf-8")
-    [example] = re.findall(r"```cython\n(.*?)```", page, re.DOTALL)
-    source = Path(__file__).with_name("handles.pyx").read_text("utf-8")
-    (folder / "handles.pyx").write_text(f"{source}\n{example}", "utf-8")
-    (folder / "setup.py").write_text(SETUP)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CFLAGS", "-O0")
-        command = [sys.executable, "setup.py", "build_ext", "--inplace"]
-        built = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        assert built.returncode == 0, built.stdout + built.stderr
-        patch.syspath_prepend(folder)
-        return importlib.import_module("handles")
 
 
 def alone(names, space, **options):
