@@ -16,7 +16,7 @@ from bism._ext.core.vector cimport int_vector, real_vector, word_vector
 # An ordered range is this long. Up to 17 values are then a whole unit apart, so that each has a
 # rough effect of its own, and the values of a finer grid share theirs with their neighbours.
 cdef double RANGE = 16
-cdef double SQUARED_LENGTH = 100  # the smooth term is half of its limit at 10 units
+cdef double SQUARED_LENGTH = 64  # the smooth term is half of its limit at half of the range
 
 
 cdef inline double rough_term(double gap) noexcept nogil:

@@ -21,6 +21,7 @@ cdef class GaussianProcess:
     cdef double decay, joint, additive, noise, crowding
     cdef Vector blurs  # by point: the variance of its target, besides the noise
     cdef Vector counted  # a mask of the bits whose ones are counted
+    cdef Py_ssize_t n_counted
     cdef Vector ones  # by point
     cdef Vector targets  # by point; `condition` fills in a NaN
     cdef Vector weights  # by point: the inverse of the covariance matrix times the targets
@@ -38,6 +39,7 @@ cdef class GaussianProcess:
     cdef void differentiate(self, const double* apart, const double* joint,
                             double* gradient) noexcept
     cdef double ones_in(self, const word* string) noexcept
+    cdef double sparsity(self, const word* string) noexcept
     cdef void joint_part(self, const double* apart, double ones, Py_ssize_t count,
                          double* joint) noexcept
     cdef void add_additive_part(self, const double* apart, Py_ssize_t count,

@@ -33,7 +33,9 @@ cdef double NOISE_CENTRE = -4.5, NOISY_CENTRE = -2, NOISE_SPREAD = 2
 cdef double CROWDING_CENTRE = -2, CROWDING_SPREAD = 2.5
 cdef double WEIGHT_SPREAD = 1.1
 cdef double TAIL = 0.4  # widens that prior upwards, so that a few variables can matter far more
-cdef double ORDERED_ROUGH_CENTRE = -0.5  # most of an ordered variable's effect is smooth
+# Of an ordered variable's rough weight. A few values often have quirks of their own, but a grid of
+# FINE values or more stands for a real number, whose effect is smooth.
+cdef double COARSE_ROUGH_CENTRE = -0.5, FINE_ROUGH_CENTRE = -3, FINE = 64
 cdef double CONSTANT = 0.01  # so small that unknown regions look average, and get explored
 cdef double FARTHEST = 5  # spreads from the centre; it keeps the matrix well conditioned
 
@@ -46,28 +48,34 @@ cdef class GaussianProcess:
     """From Python: `fit`, then `predict`, `deviations` and `leave_one_out`, on packed strings."""
 
     def __init__(self, Variables variables not None):
-        cdef Py_ssize_t i, n_counted = 0, d = variables.count
+        cdef Py_ssize_t i, d = variables.count
         self.variables, self.distances, self.factor = variables, Distances(variables), Factor()
         self.counted, self.scale = word_vector(variables.n_words), 1
         self.ones, self.targets, self.weights = real_vector(), real_vector(), real_vector()
         self.column, self.apart = real_vector(), real_vector()
         self.at_focus, self.panel = real_vector(), real_vector()
         self.centres, self.spreads = real_vector(N_SHARED + 2 * d), real_vector(N_SHARED + 2 * d)
+        cdef double fineness
         cdef double* centres = self.centres.reals
         cdef double* spreads = self.spreads.reals
         for i in range(d):
-            centres[N_SHARED + 2 * i] = ORDERED_ROUGH_CENTRE * variables.ordered(i)
+            if variables.ordered(i):
+                fineness = min(1, variables.size(i) / FINE)
+                centres[N_SHARED + 2 * i] = COARSE_ROUGH_CENTRE + fineness * fineness * (
+                    FINE_ROUGH_CENTRE - COARSE_ROUGH_CENTRE
+                )
             spreads[N_SHARED + 2 * i] = spreads[N_SHARED + 2 * i + 1] = WEIGHT_SPREAD
             if variables.size(i) == 2:
                 set_bit(self.counted.words, variables.offset(i))
-                n_counted += 1
-        if n_counted < FEWEST_COUNTED:
+                self.n_counted += 1
+        if self.n_counted < FEWEST_COUNTED:
             self.counted.zero()
+            self.n_counted = 0
         centres[DECAY], spreads[DECAY] = log(DECAY_TIMES_D / d), DECAY_SPREAD
         centres[JOINT], spreads[JOINT] = JOINT_CENTRE, JOINT_SPREAD
         centres[ADDITIVE], spreads[ADDITIVE] = log(ADDITIVE_TIMES_D / d), ADDITIVE_SPREAD
         centres[NOISE], spreads[NOISE] = NOISE_CENTRE, NOISE_SPREAD
-        centres[CROWDING] = CROWDING_CENTRE - log(max(1, n_counted))
+        centres[CROWDING] = CROWDING_CENTRE - log(max(1, self.n_counted))
         spreads[CROWDING] = CROWDING_SPREAD
         self.blurs = real_vector()
         self.logs = self.centres.copy()
@@ -276,6 +284,10 @@ cdef class GaussianProcess:
         for k in range(self.variables.n_words):
             ones += count_ones(string[k] & self.counted.words[k])
         return ones
+
+    cdef double sparsity(self, const word* string) noexcept:
+        """From 1 if the counted bits are all 0, to -1 if all are 1."""
+        return 1 - 2 * self.ones_in(string) / self.n_counted if self.n_counted else 0
 
     cdef void joint_part(self, const double* apart, double ones, Py_ssize_t count,
                          double* joint) noexcept:

@@ -10,7 +10,7 @@ from bism._ext.core.vector cimport real_vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.gaussian.warp cimport N_WARPS, STRAIGHT, USUAL, warp
 
-cdef int STEPS = 5  # of each training, which goes on from the last
+cdef int TRAINING_STEPS = 4  # of each training, which goes on from the last
 cdef double FAILURE_BLUR = 0.3  # the variance of the value that stands in for a failure's
 
 # The log likelihood by which another warp must beat the usual one. A search loses more by a few
@@ -30,7 +30,7 @@ cdef class Belief:
         self.model.clear(len(trials) + room)
         workspace.add_bytes(self.model.n_bytes())
         self.place(trials, 0)
-        self.model.train(STEPS, workspace)
+        self.model.train(TRAINING_STEPS, workspace)
         return self.choose_warp()
 
     cdef int choose_warp(self) except -1:

@@ -6,10 +6,7 @@ the result's `importance`, what the variables that matter do far from the best p
 
 cimport cython
 
-from bism._ext.core.vector cimport Vector, int_vector
-from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.commons cimport Commons
-from bism._ext.hybrid.part cimport URGENT, Job, Part
+from bism._ext.core.vector cimport int_vector
 
 cdef enum:
     PATIENCE = 60  # evaluations without a clear gain, and at least as many as came before it
@@ -25,44 +22,33 @@ cdef double TIE = 0.04
 
 
 @cython.final
-cdef class Draw(Job):
-    cdef Trial step(self, Trial outcome):
-        return self.part.commons.random_trial() if outcome is None else None
-
-
-@cython.final
-cdef class Census(Part):
-    cdef Trial best  # at the last clear gain
-    cdef Py_ssize_t n_before, n_since, n_ties, n_far_ties  # of the other parts' strings
-    cdef bint its_turn  # it takes every other evaluation, so that a slow search goes on
-    cdef Vector differing
-
+cdef class Census:
     def __init__(self, Commons commons):
-        Part.__init__(self, commons)
-        self.differing = int_vector()
+        self.commons, self.differing = commons, int_vector()
 
-    cdef double claim(self) noexcept:
-        if not self.its_turn or self.n_since < max(PATIENCE, self.n_before):
-            return 0
-        if self.n_ties < TIES * self.n_since or self.n_far_ties < FAR_TIES * self.n_since:
-            return 0
-        return URGENT
+    cdef bint is_due(self) noexcept:
+        if not self.its_turn or self.n_drawn >= MOST_POINTS:
+            return False
+        return (
+            self.n_since >= max(PATIENCE, self.n_before)
+            and self.n_ties >= TIES * self.n_since
+            and self.n_far_ties >= FAR_TIES * self.n_since
+        )
 
-    cdef Job start(self):
-        self.its_turn = False
-        return Draw.__new__(Draw)
+    cdef Trial draw(self):
+        self.its_turn, self.n_drawn = False, self.n_drawn + 1
+        return self.commons.random_trial()
 
-    cdef int observe(self, Trial trial, Part finder, bint record) except -1:
+    cdef int observe(self, Trial trial, bint searched) except -1:
+        """`searched` is false for a told trial, and for a blind one, such as its own."""
         cdef Commons commons = self.commons
-        if not commons.costly or self.spent >= MOST_POINTS:
-            return 0
         if trial.n_objectives != 1 or trial.violation > 0 or not trial.is_news():
             return 0
         cdef double span = commons.highest.reals[0] - commons.lowest.reals[0]
         if self.best is None or trial.fitness > self.best.fitness + CLEAR_GAIN * span:
-            self.best, self.n_before = trial, self.n_before + self.n_since + (finder is not None)
+            self.best, self.n_before = trial, self.n_before + self.n_since + searched
             self.n_since = self.n_ties = self.n_far_ties = 0
-        elif finder is not self and finder is not None:
+        elif searched:
             self.n_since += 1
             self.its_turn = True
             if trial.fitness > self.best.fitness - TIE * span:

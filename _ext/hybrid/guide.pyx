@@ -9,6 +9,7 @@ cimport cython
 from bism._ext.core.variables cimport Variables
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.beliefs cimport Beliefs
+from bism._ext.hybrid.census cimport Census
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.part cimport LEADING, URGENT, Job, Part
 from bism._ext.hybrid.scatter cimport scatter
@@ -31,7 +32,7 @@ cdef double MANY = 40  # variables; with fewer, near proposals reach as far as w
 # A model can be sure and wrong. So after STALL evaluations without a clear gain, this share of the
 # strings are single changes that it has no say in.
 cdef int STALL = 15
-cdef double BLIND_SHARE = 0.25
+cdef double BLIND_SHARE = 0.17
 
 
 @cython.final
@@ -46,6 +47,7 @@ cdef class Guess(Job):
             guide.scout.mark(self.trial.bits)
             return self.trial
         guide.pending.remove(self.trial)
+        guide.census.observe(outcome, self.kind != BLIND)
         guide.misses = 0 if outcome.is_news() else guide.misses + 1
         if self.kind != BLIND and outcome.is_news():
             guide.rewards[<int>self.kind] += (1 - MEMORY) * (
@@ -58,6 +60,7 @@ cdef class Guess(Job):
 cdef class Guide(Part):
     cdef Beliefs beliefs  # None if it takes no part in the run
     cdef Scout scout
+    cdef readonly Census census
     cdef list pending  # its strings that are out
     cdef double rewards[2]  # by kind
     cdef Py_ssize_t evaluations, misses
@@ -65,7 +68,7 @@ cdef class Guide(Part):
     def __init__(self, Commons commons):
         Part.__init__(self, commons)
         if commons.costly and commons.variables.count <= MOST_VARIABLES:
-            self.beliefs = Beliefs(commons)
+            self.beliefs, self.census = Beliefs(commons), Census(commons)
             self.scout, self.pending = Scout(commons, self.beliefs), []
             self.rewards = [FIRST_REWARD, FIRST_REWARD]
 
@@ -82,6 +85,8 @@ cdef class Guide(Part):
         if self.beliefs is None:
             return 0
         self.scout.mark(trial.bits)
+        if finder is not self:
+            self.census.observe(trial, finder is not None)
         if trial.is_news():
             self.evaluations += finder is not None
             self.beliefs.add(trial, record)
@@ -93,6 +98,8 @@ cdef class Guide(Part):
         guess.kind = BLIND
         if len(beliefs.trials) + len(self.pending) < DRAWN:
             guess.trial = self.opening()
+        elif self.census.is_due():
+            guess.trial = self.census.draw()
         elif not beliefs.varied:
             guess.trial = self.commons.random_trial()
             if self.commons.random.below(2):

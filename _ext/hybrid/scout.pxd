@@ -34,6 +34,7 @@ cdef class Scout:
     cdef Trial near(self)
     cdef Trial wide(self)
     cdef int draw_gains(self) except -1
+    cdef double thrift(self, Change change, double sparsity) noexcept
     cdef Trial blind(self, Py_ssize_t most)
     cdef Trial shaken(self, Trial base, Py_ssize_t count)
     cdef int climb(self, const word* start, Py_ssize_t steps) except -1

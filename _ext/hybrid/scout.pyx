@@ -16,12 +16,12 @@ cdef enum:
     TRIED = 1 << 13  # hashes; a string that has dropped out is answered by the engine's cache
     SWAPPED = 2  # the best changes to 1 and to 0, which are also tried in pairs
 
-cdef int SINGLES = 18  # the changes that look best, which alone get an exact forecast
+cdef int SINGLES = 15  # the changes that look best, which alone get an exact forecast
 cdef double OPTIMISM = 3  # the most deviations that count towards looking best
 cdef int LONGEST_PREFIX = 8  # the best 2, 4, ... changes are also tried together
 cdef int PARTNERS = 32  # the changes that are tried with one that the rules forbid alone
 cdef int TRIES = 8  # for each new string that is wanted
-cdef int STEPS = 2, SECOND_STEPS = 3  # of the two climbs; longer ones find no better strings
+cdef int STEPS = 1, SECOND_STEPS = 3  # of the two climbs; longer ones find no better strings
 cdef int LEADERS = 5  # the best trials, one of which is shaken for the second climb
 cdef int SHAKE = 3  # the most changes of that shake
 cdef double FAR = 0.4  # the share of second climbs that start from a random point instead
@@ -29,7 +29,7 @@ cdef int SAMPLED = 10  # values of a variable that has too many to try all
 cdef int ANYWHERE = 3  # of those; along an ordered one, the rest are steps of every scale
 cdef double FINEST_STEP = 1e-3  # the usual least of those steps, as a share of the range
 cdef int MOST_DRAWN = 512  # changes whose gain a wide proposal draws
-cdef int WIDE_DRAWS = 8  # of which it takes the most promising
+cdef int WIDE_DRAWS = 6  # of which it takes the most promising
 cdef double CAUTION = 0.8  # times the deviations: full ones make too many changes at once
 cdef double TIE_BREAK = 1e-9  # values that were never tried all look alike
 
@@ -114,16 +114,17 @@ cdef class Scout:
     cdef int draw_gains(self) except -1:
         """Adds a candidate. The beliefs must hold the variances of the listed changes."""
         cdef Py_ssize_t k
-        cdef double variance
-        cdef Belief belief
+        cdef Belief belief = self.beliefs.members[0]
+        cdef double variance, sparsity = belief.model.sparsity(self.here.words)
         cdef Change* changes = self.changes()
         cdef word* string = self.draft()
         for k in range(self.n_changes):
             variance = 0
             for belief in self.beliefs.members:
                 variance += belief.weight * belief.weight * belief.variances.reals[k]
-            changes[k].gain += CAUTION * sqrt(variance) * normal_quantile(
-                (self.random.below(1 << 20) + 0.5) / (1 << 20)
+            changes[k].gain += sqrt(variance) * (
+                CAUTION * normal_quantile((self.random.below(1 << 20) + 0.5) / (1 << 20))
+                + self.thrift(changes[k], sparsity)
             )
         qsort(changes, self.n_changes, sizeof(Change), best_first)
         for k in range(self.n_changes):
@@ -131,6 +132,16 @@ cdef class Scout:
                 break
             self.make_change(string, k, 0)
         return self.submit(string)
+
+    cdef double thrift(self, Change change, double sparsity) noexcept:
+        """The deviations added to a change's gain, so that a variable in doubt takes its default.
+
+        An item of a subset is left out. A bit leans to the value that most of the best's bits hold.
+        """
+        if self.variables.size(change.variable) != 2:
+            return 0
+        cdef double lean = 1 if self.variables.subset_index(change.variable) >= 0 else sparsity
+        return -lean if change.value else lean
 
     cdef Trial blind(self, Py_ssize_t most):
         """A new string with a few random changes to the best, or None if it finds none."""

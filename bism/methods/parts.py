@@ -7,7 +7,6 @@ from typing import Any
 # Each is the class of that name in its own module of _ext/hybrid/. Claims are weighed in this
 # order, so a part can yield to the models before it.
 PARTS = (
-    "census",
     "guide",
     "solver",
     "regression",

@@ -68,9 +68,9 @@ def test_the_hierarchy_alone_groups_variables_with_many_values():
 
 def test_the_census_draws_points_only_when_the_search_moves_what_does_not_matter():
     def drawn(function):
-        optimizer = alone(["census", "guide"], 40, costly=True)
+        optimizer = alone(["guide"], 40, costly=True)
         optimizer.run(function, max_evaluations=250, noisy=False)
-        return optimizer._scheduler.parts[0].spent
+        return optimizer._scheduler.parts[0].census.n_drawn
 
     assert (drawn(lambda x: x[:4].sum()), drawn(np.sum)) == (48, 0)
 

@@ -7,7 +7,7 @@ def covariance(sizes, ordered, parameters, a, b):
     (decay, joint, additive, _, crowding), weights = parameters
     sizes = np.asarray(sizes)
     gaps = np.abs(a[:, None] - b) * np.where(np.array(ordered) & (sizes > 2), 16 / (sizes - 1), 1)
-    apart = np.minimum(1, gaps) @ weights[:, 0] + 2 * gaps**2 / (gaps**2 + 100) @ weights[:, 1]
+    apart = np.minimum(1, gaps) @ weights[:, 0] + 2 * gaps**2 / (gaps**2 + 64) @ weights[:, 1]
     counted = (sizes == 2) * (np.sum(sizes == 2) >= 10)
     ones = (a @ counted)[:, None] - b @ counted
     greatest = weights.sum(axis=0) @ [1, 2]
