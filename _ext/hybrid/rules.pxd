@@ -38,6 +38,9 @@ cdef class Rules:
     cdef int gauge(self, Trial leader, word key) except -1
     cdef int open(self) except -1
 
+    cdef inline bint is_settled(self) noexcept:
+        return self.survey is not None and self.survey.settled
+
     cdef inline bint is_complete(self) noexcept:
         """Whether the rows hold every constraint that has been seen to fail."""
         return self.survey is not None and self.survey.complete and not self.survey.fooled

@@ -10,6 +10,7 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.part cimport FITS, LEADING, URGENT, Job, Part
+from bism._ext.hybrid.recoding cimport Recoding, recoding_for
 
 from bism.measuring import ModelBuild, report
 
@@ -47,6 +48,8 @@ cdef class Scheduler(Search):
     cdef list lanes  # the job of each string that is out
     cdef Vector free_lanes
     cdef object builds
+    cdef Recoding recoding  # which takes over the search, if the rules hold one-hot groups
+    cdef bint recoding_tried
 
     def __init__(self, Variables variables, Random random, Py_ssize_t batch_size, bint noisy,
                  bint costly, builds, list parts):
@@ -84,11 +87,31 @@ cdef class Scheduler(Search):
         cdef Trial probe = self.commons.rules.next_probe() if self.has_constraints else None
         if probe is not None:
             return [probe]
+        if not self.recoding_tried and self.commons.rules.is_settled():
+            self.recode()
+        if self.recoding is not None and not self.recoding.refuted:
+            proposals = self.recoding.propose()
+            self.busy = self.recoding.search.busy
+            return proposals
         for part in self.parts:
             self.busy = (<Part>part).think()
             if self.busy:
                 return []
         return [self.send(self.weigh_claims() or self.share_out())]
+
+    cdef int recode(self) except -1:
+        cdef Commons commons = self.commons
+        cdef Recoding recoding = recoding_for(commons.rules.rows)
+        if recoding is not None:
+            recoding.search = Scheduler(
+                recoding.inner, commons.random, self.window, commons.noisy, commons.costly,
+                self.builds, [type(part) for part in self.parts],
+            )
+            recoding.search.has_constraints = True
+            for trial in dict.fromkeys(commons.seeds + commons.front.members):
+                recoding.welcome(trial)
+        self.recoding, self.recoding_tried = recoding, True
+        return 0
 
     cdef Job weigh_claims(self):
         """Fills `claims`, or returns an urgent job."""
@@ -160,6 +183,11 @@ cdef class Scheduler(Search):
         return trial
 
     cdef int absorb(self, Trial trial) except -1:
+        if self.recoding is not None:
+            if self.recoding.absorb(trial):
+                return 0
+            if not trial.probing:
+                self.recoding.welcome(trial)
         if trial.probing:
             return self.commons.rules.take(trial)
         cdef Job job = <Job>self.lanes[trial.lane]
@@ -174,6 +202,8 @@ cdef class Scheduler(Search):
         return 0
 
     cdef int welcome(self, Trial trial) except -1:
+        if self.recoding is not None:
+            self.recoding.welcome(trial)
         self.announce(trial, None)
         if not trial.failed():
             self.commons.add_seed(trial)
@@ -188,4 +218,4 @@ cdef class Scheduler(Search):
 
     cdef int turn_noisy(self) except -1:
         self.commons.noisy = True
-        return 0
+        return 0 if self.recoding is None else self.recoding.search.turn_noisy()

@@ -1,6 +1,7 @@
 """Whole runs under constraints."""
 
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -115,3 +116,38 @@ def test_the_whole_front_of_two_knapsacks_is_found():
 def test_a_loose_constraint_does_not_hold_the_models_up():
     trap = bism.problems.trap(50, scramble=1)
     reaches(50, lambda x: trap(x), 50, 3000, "maximize", constraints=lambda x: 35 - x.sum())
+
+
+def grouped(x):
+    """Bits 0 to 11 are three one-hot groups, and the rest are free."""
+    return -abs(x[:12].reshape(3, 4).sum(1) - 1)
+
+
+def wavy(x):
+    return np.sin(x @ np.arange(len(x)) ** 1.5) + x[12:].sum()
+
+
+@BOTH
+def test_a_run_with_one_hot_groups_goes_on_alike_from_a_pickle(costly):
+    def ask_and_tell(optimizer, rounds):
+        asked = []
+        for _ in range(rounds):
+            asked.extend(points := optimizer.ask(3))
+            optimizer.tell(points, [wavy(x) for x in points])
+        return np.array(asked)
+
+    optimizer = bism.Hybrid(30, direction="maximize", constraints=grouped, costly=costly, seed=1)
+    ask_and_tell(optimizer, 10)
+    twin = pickle.loads(pickle.dumps(optimizer))
+    assert np.array_equal(ask_and_tell(optimizer, 20), ask_and_tell(twin, 20))
+    assert optimizer.result().rejected < 20
+
+
+def test_a_feasible_point_outside_the_groups_is_searched_from():
+    def constraints(x):
+        return np.zeros(3) if x[:12].all() and x[12:24].sum() == 12 else grouped(x)
+
+    optimizer = bism.Hybrid(30, direction="maximize", constraints=constraints, costly=False, seed=1)
+    optimizer.run(sum, max_evaluations=50)
+    optimizer.tell(np.arange(30) < 24, 24)
+    assert optimizer.run(sum, max_evaluations=500).fitness == 30
