@@ -140,7 +140,7 @@ def test_a_run_with_one_hot_groups_goes_on_alike_from_a_pickle(costly):
     ask_and_tell(optimizer, 10)
     twin = pickle.loads(pickle.dumps(optimizer))
     assert np.array_equal(ask_and_tell(optimizer, 20), ask_and_tell(twin, 20))
-    assert optimizer.result().rejected < 20
+    assert optimizer.result.rejected < 20
 
 
 def test_a_feasible_point_outside_the_groups_is_searched_from():
