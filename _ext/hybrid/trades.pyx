@@ -219,7 +219,9 @@ cdef class Trades(Part):
         return fit * (SURVEY_CLAIM + COUPLED_CLAIM * fit * fit * self.freshness(horizon))
 
     cdef double cliff(self) noexcept:
-        """1 if there is none, and more the steeper it is."""
+        """1 if there is none, and more the steeper it is. A short survey is no evidence."""
+        if self.market.wants_survey(STEEP):
+            return 1
         return max(STEEP, min(self.market.steepness(), STEEPEST)) / STEEP
 
     cdef bint is_stranded(self) noexcept:
