@@ -22,7 +22,7 @@ cdef enum:
     MOST_REFUSALS = 2
     DRAWN_TO_GIVE = 4  # bits, of which the most promising is flipped
     DRAWN_TO_OFFER = 16
-    TRADES_PER_SURVEY = 32
+    SURVEYS_PER_THINNING = 32  # surveys grow rarer, but not before chance has evened out
     TRADES_PER_GOAL = 16
     MOST_DEAD_ENDS = 8  # exchanges in a row that lead nowhere, before another part gets the turn
     FLAT_MEMORY = 8  # strings
@@ -260,7 +260,8 @@ cdef class Trades(Part):
         commons.findings.cliff = self.cliff() > 1 and (
             2 * self.market.coupling() * self.cliff() > COUPLED
         )
-        if self.market.wants_survey(STEEP) or self.n_trades % TRADES_PER_SURVEY == 0:
+        cdef Py_ssize_t period = 1 + self.market.n_surveys // SURVEYS_PER_THINNING
+        if self.market.wants_survey(STEEP) or self.n_trades % (period * period) == 0:
             return self.start_trade(True)
         if self.market.coupling() < COUPLED and self.market.steepness() > STEEP:
             return self.start_flip()
