@@ -27,7 +27,7 @@ import bism
 import mohboa
 from bench.instances import listed
 from bench.report import print_heading, print_row
-from bench.rivals import Watch, run_gomea, run_pymoo
+from bench.rivals import REACHED, Watch, run_gomea, run_pymoo
 from bench.suite import TABLES, Row, disguise, inexact, penalized, rugged
 from bism.methods.parts import PARTS
 
@@ -51,7 +51,7 @@ def watched(row: Row, seed: int) -> tuple[Watch, int, dict[str, Any]]:
     watch = Watch(problem, problem.target, disguise(row.form, problem.n_bits, problem.target, seed))
     if row.form == "noisy":  # there a target waits for repeats
         return watch, problem.n_bits, {"noisy": True, "callback": lambda _: not watch.aiming}
-    return watch, problem.n_bits, {"target": np.inf if watch.disguise else problem.target}
+    return watch, problem.n_bits, {"target": REACHED if watch.disguise else problem.target}
 
 
 def race(row: Row, seed: int, method: str, seconds: float) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 Function = Callable[[Any], Any]
+REACHED = 1e30  # a disguised value at the target; gomea takes infinity for an error
 
 
 class Watch:
@@ -34,7 +35,7 @@ class Watch:
             self.aiming = False
             self.reached = self.calls, perf_counter() - self.started
         if self.disguise:
-            return self.disguise(string, value) if self.aiming else np.inf
+            return self.disguise(string, value) if self.aiming else REACHED
         return value
 
 
@@ -45,7 +46,7 @@ def run_gomea(watch: Watch, n_bits: int, budget: int, seed: int, seconds: float)
         def objective_function(self, objective_index: int, variables: Any) -> float:
             return watch(variables)
 
-    fitness = Fitness(n_bits, value_to_reach=1e300 if watch.disguise else watch.threshold)
+    fitness = Fitness(n_bits, value_to_reach=REACHED if watch.disguise else watch.threshold)
     tree = gomea.linkage.LinkageTree()  # gomea keeps no reference to it
     watch.started = perf_counter()
     gomea.DiscreteGOMEA(
