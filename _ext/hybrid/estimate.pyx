@@ -6,12 +6,13 @@ from bism._ext.core.vector cimport Vector, int_vector, real_vector
 from bism._ext.hybrid.changes cimport UNCHANGED, Changes
 from bism._ext.hybrid.design cimport Design
 from bism._ext.hybrid.fit cimport Fit
-from bism._ext.hybrid.terms cimport Term
+from bism._ext.hybrid.terms cimport LINKED, N_SUPPORTS, Term
 
 cdef enum:
     MOST_PRODUCTS = 1 << 20  # bounds the time and memory; many levels can make them explode
 
-cdef double LEAST_CHANCE = 0.3  # the many less likely terms add little but the solver's time
+# Of a term that is kept. A false one that links its variables would join the solver's pieces.
+cdef double LEAST_CHANCE = 0.3, LEAST_CHANCE_TO_LINK = 0.97
 
 
 cdef Polynomial polynomial_of(list fits, Trial near):
@@ -20,7 +21,7 @@ cdef Polynomial polynomial_of(list fits, Trial near):
     cdef Trial base = near.blank()
     cdef Vector constants = real_vector(len(fits))
     cdef Py_ssize_t i, k
-    cdef double unit
+    cdef double unit, least
     cdef Fit fit
     cdef Term* term
     base.set_outputs(constants.reals, near.n_cheap, near.n_objectives, len(fits))
@@ -32,7 +33,8 @@ cdef Polynomial polynomial_of(list fits, Trial near):
         expansion.constant = unit * fit.intercept + (fit.curve.mean if fit.curve.straight else 0)
         for i in range(fit.terms.count):
             term = fit.terms.at(i)
-            if term.chance >= LEAST_CHANCE and expansion.n_products < MOST_PRODUCTS:
+            least = LEAST_CHANCE if term.kind % N_SUPPORTS == LINKED else LEAST_CHANCE_TO_LINK
+            if term.chance >= least and expansion.n_products < MOST_PRODUCTS:
                 expansion.multiply(term.features, term.order, unit * term.coefficient)
         constants.reals[k] = expansion.constant
     base.set_outputs(constants.reals, near.n_cheap, near.n_objectives, len(fits))

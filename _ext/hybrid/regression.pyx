@@ -116,6 +116,8 @@ cdef class Regression(Part):
             return patience * patience
         cdef double waited = findings.proposed - self.spent
         waited = max(1, waited / (LONG_WAIT * self.commons.scale))
+        if self.commons.n_objectives > 1 and self.spent > FIRST_TURN * self.commons.scale:
+            return patience * patience  # a front reaches far beyond random strings
         if patience == 1:
             return OWN_TURN * min(MOST_INSISTENCE, waited * waited * waited)
         if self.commons.noisy:  # more strings always help it then
@@ -227,6 +229,10 @@ cdef class Regression(Part):
         if self.held is None and self.commons.findings.in_blocks is not None:
             self.held, self.spent_at_start = self.commons.any_leader(), self.spent
             self.forget()
+        self.commons.findings.estimating = (
+            self.design is not None and self.error >= EXACT and self.spent < self.horizon()
+            and self.next_round <= self.room and self.spent > 0
+        )
         if not self.n_fitting and (self.design is None or self.design.n_added < self.next_round):
             return False
         cdef double started = perf_counter() - self.seconds
@@ -270,10 +276,9 @@ cdef class Regression(Part):
         if self.error < PROGRESS * self.error_at_gain:
             self.error_at_gain, self.strings_at_gain = self.error, n_strings
             self.spent_at_gain = self.spent
-        findings.estimating = (
-            self.error >= EXACT and self.spent < self.horizon() and self.next_round <= self.room
-        )
         self.in_blocks = self.explained > TELLING and self.finds_blocks(fit)
+        if self.commons.n_objectives > 1:  # a rough estimate would crowd the front with poor points
+            return self.post() if self.error < SETTLED else 0
         if self.error < SETTLED or (self.explained > USEFUL and (
             self.error < findings.estimate_error / 2 or n_strings >= 2 * findings.estimate_strings
         )):

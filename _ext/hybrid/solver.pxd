@@ -14,13 +14,13 @@ cdef class Solver(Part):
     cdef Py_ssize_t version, n_runs, n_out
     cdef bint running
     cdef list predictions  # waiting to be evaluated
-    cdef double work, allowance, work_at_gain
+    cdef double work, allowance, effort, work_at_gain
 
     # For an estimate only.
     cdef double work_at_start, work_limit, error_at_grant
     cdef Py_ssize_t ties_left
     cdef set ties_tried
-    cdef bint ungrafted
+    cdef bint granted, ungrafted
     cdef Trial donor  # its best string, waiting to be grafted
 
     cdef Polynomial subject(self)

@@ -30,6 +30,9 @@ cdef enum:
     WORK_PER_STRING = 300
     WORK_WHEN_STALLED = 30
     STALLED_AFTER = 20  # times the work up to the last gain
+    # Past so many changes the last two grow with the square, as the search's difficulty does.
+    LARGE_SPACE = 256
+    MOST_LARGENESS = 4
     GRANT_PER_PROBE = 4  # times its strings' earnings, for an estimate with half the last's error
     ROUGH_SWEEPS = 30  # all that a rough estimate gets
     MOST_ESTIMATED_POINTS = 300  # of a front; each is evaluated, and errors make many seem new
@@ -90,6 +93,8 @@ cdef class Solver(Part):
         Part.__init__(self, commons)
         self.role, self.predictions, self.ties_tried = PREDICTS, [], set()
         self.planner, self.error_at_grant = Planner(commons), INFINITY
+        self.effort = min(max(1, commons.scale / LARGE_SPACE), MOST_LARGENESS)
+        self.effort *= self.effort
 
     cdef double claim(self) noexcept:
         return URGENT if self.predictions or self.jobs or self.donor is not None else 0
@@ -111,13 +116,15 @@ cdef class Solver(Part):
         if record and self.annealer is not None and self.planner.n_searches:
             if self.annealer.model is self.commons.findings.model:
                 self.annealer.front.offer(trial)
-        if not self.commons.findings.trusted:
-            if finder is not None and finder.role == FITS:
-                self.allowance += min(WORK_PER_PROBE, WORK_PER_CHANGE * self.commons.n_changes)
+        cdef Findings findings = self.commons.findings
+        if not findings.trusted and finder is not None and finder.role == FITS:
+            self.allowance += min(WORK_PER_PROBE, WORK_PER_CHANGE * self.commons.n_changes)
+        elif not (findings.trusted or 0 < findings.estimate_error < SETTLED):
+            return 0
         elif self.work > STALLED_AFTER * self.work_at_gain:
-            self.allowance += WORK_WHEN_STALLED
+            self.allowance += WORK_WHEN_STALLED * self.effort
         else:
-            self.allowance += WORK_PER_STRING
+            self.allowance += WORK_PER_STRING * self.effort
         return 0
 
     cdef bint think(self) except -1:
@@ -153,11 +160,14 @@ cdef class Solver(Part):
         return True
 
     cdef bint is_spent(self) noexcept:
-        if self.work >= min(self.allowance, self.work_limit) or not self.annealer.free_changes.size:
-            return True
-        return self.annealer.model is self.commons.findings.estimate and (
-            self.work - self.work_at_start > WORK_PER_PROBE * self.commons.findings.estimate_strings
+        """A grant is given back once the search has stalled."""
+        if self.granted and self.work - self.work_at_start > (
+            WORK_PER_PROBE * self.commons.findings.estimate_strings
             + STALLED_AFTER * (self.work_at_gain - self.work_at_start)
+        ):
+            self.granted, self.allowance = False, self.work
+        return (
+            self.work >= min(self.allowance, self.work_limit) or not self.annealer.free_changes.size
         )
 
     cdef int collect(self) except -1:
@@ -187,7 +197,7 @@ cdef class Solver(Part):
         cdef Commons commons = self.commons
         cdef double started = perf_counter()
         cdef Workspace workspace = Workspace("polynomial")
-        self.work_limit, self.ties_left, self.ungrafted = INFINITY, 0, False
+        self.work_limit, self.ties_left, self.ungrafted, self.granted = INFINITY, 0, False, False
         if model is commons.findings.estimate:
             self.open_estimate(model)
         else:
@@ -221,6 +231,7 @@ cdef class Solver(Part):
             self.n_runs, self.work_limit = 0, self.work + ROUGH_SWEEPS * estimate.members.size
             self.allowance = max(self.allowance, self.work_limit)
             return 0
+        self.granted = True
         if error < self.error_at_grant / 2:
             self.error_at_grant, self.allowance = error, self.work + (
                 GRANT_PER_PROBE * n_strings

@@ -11,7 +11,7 @@ from libc.math cimport fabs
 from bism._ext.core.vector cimport counting, int_vector
 from bism._ext.hybrid.changes cimport Changes
 from bism._ext.hybrid.commons cimport Commons
-from bism._ext.hybrid.findings cimport EXACT, SETTLED, Findings
+from bism._ext.hybrid.findings cimport SETTLED, Findings
 from bism._ext.hybrid.guesses cimport MOST_TERMS, SWEPT
 from bism._ext.hybrid.hunt cimport CAUGHT, TOO_DEEP, Hunt, comparable
 from bism._ext.hybrid.part cimport FITS, LEADING, PREDICTS
@@ -36,6 +36,7 @@ cdef enum Kind:
     BASE, SINGLE, TRIPLE, GUESS, RANDOM, REFUTATION
 
 cdef double WATCHING_CLAIM = 0.01, WAITING_CLAIM = 0.1  # once trusted, and while others lead
+cdef double WORTH_MEASURING = 1e-4  # the most error of an estimate whose terms may be all there are
 cdef double FAINT = 0.02  # of a single change's mean effect
 cdef double FAINT_SHARE = 0.25, MISSED_SHARE = 0.25  # of the terms, and of the right guesses
 cdef double WEIGHT_STEP = 1.06
@@ -140,7 +141,7 @@ cdef class Surrogate(Part):
             return WAITING_CLAIM
         if self.model is not None and self.guesses.advised and self.spent < SPARSE_TURN * scale:
             return 2 * LEADING
-        if findings.estimate is not None and EXACT < findings.estimate_error < SETTLED:
+        if findings.estimate is not None and WORTH_MEASURING < findings.estimate_error < SETTLED:
             return WAITING_CLAIM  # the few terms that there are do not make it exact
         if self.model is None or (self.spent < FIRST_TURN * scale and not findings.nested):
             return LEADING
@@ -252,7 +253,7 @@ cdef class Surrogate(Part):
         cdef Probe probe = Probe()
         cdef Py_ssize_t variable, count, n_free = self.free_variables.size
         if not self.guesses.advised and self.commons.findings.estimate is not None:
-            if self.commons.findings.estimate_error < EXACT and not self.singles_out:
+            if self.commons.findings.estimate_error < WORTH_MEASURING and not self.singles_out:
                 self.guesses.take_advice(self.commons.findings.estimate)
         if self.unmeasured.size:
             probe.kind, probe.flips = SINGLE, int_vector()

@@ -249,7 +249,7 @@ def test_a_pickled_run_goes_on_the_same_way():
 
 @pytest.mark.parametrize("seed", range(1, 9))
 def test_a_term_that_came_to_nothing_joins_no_blocks(seed):
-    trap = problems.trap(100)
-    result = bism.maximize(lambda x: trap(x), 100, seed=seed, vectorized=True, max_evaluations=2500)
-    assert result.blocks == np.arange(100).reshape(20, 5).tolist()
+    trap = problems.trap(100, scramble=seed)
+    result = bism.maximize(lambda x: trap(x), 100, seed=seed, vectorized=True, max_evaluations=4000)
+    assert [len(block) for block in result.blocks] == [5] * 20
     assert result.fitness == trap.target
