@@ -17,7 +17,7 @@ cdef double TOLERANCE = 1e-11  # of the sum of an output's coefficients: the dri
 cdef double BASE_TOLERANCE = 1e-14  # the same of its constant
 # Each run draws its schedule, since none suits all functions. It starts at HOTTEST times the mean
 # slope or up to HEAT_RANGE times less, and cools by LEAST_COOLING to COOLING_RANGE times that.
-cdef double HOTTEST = 0.55, HEAT_RANGE = 2.5, LEAST_COOLING = 3, COOLING_RANGE = 3
+cdef double HOTTEST = 0.7, HEAT_RANGE = 2.5, LEAST_COOLING = 3, COOLING_RANGE = 2.5
 cdef double MOST_PRICE_STEP = 0.3, PRICE_STEP_RANGE = 10, HIGHEST_PRICE = 1e100
 
 cdef enum:
