@@ -1,6 +1,8 @@
 """The fixed arithmetic against the standard library's."""
 
 import math
+import re
+from pathlib import Path
 from statistics import NormalDist
 
 import pytest
@@ -33,3 +35,14 @@ def test_the_normal_distribution(x):
     assert arithmetic.normal_density(x) == pytest.approx(NormalDist().pdf(x), rel=1e-13, abs=0)
     assert arithmetic.normal_cdf(x) == pytest.approx(p, rel=1e-6, abs=0)
     assert x > 6 or arithmetic.normal_quantile(p) == pytest.approx(x, abs=5e-4)
+
+
+def test_no_kernel_uses_a_function_whose_last_bits_depend_on_the_cpu():
+    exact = "INFINITY NAN ceil copysign fabs fabsf floor frexp isfinite isinf isnan ldexp llround"
+    used = {
+        name
+        for path in (Path(__file__).parents[2] / "_ext").rglob("*.p??")
+        for names in re.findall(r"from libc.math cimport (.*)", path.read_text("utf-8"))
+        for name in names.split(", ")
+    }
+    assert used <= {*exact.split(), "sqrt", "sqrtf", "rint", "round", "trunc"}

@@ -58,7 +58,7 @@ def test_max_seconds_does_not_reach_into_the_users_own_runs(method, place):
 
     def nested(_):
         time.sleep(0 if counts else 0.03)
-        counts.append(bism.maximize(rugged, 20, max_evaluations=40).evaluations)
+        counts.append(bism.maximize(rugged, 20, max_evaluations=40, costly=False).evaluations)
         bism.learn_network(np.eye(9))
         return 0
 

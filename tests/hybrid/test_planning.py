@@ -4,13 +4,13 @@ import itertools
 
 import numpy as np
 import pytest
+from compiled import rule_handles
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import LinearConstraint, milp
 
 from bism._ext.core.random import Random
 from bism._ext.core.variables import Variables
-from bism._ext.hybrid.rules_alone import filtered, plane_values, searched
 
 SEEDS = st.integers(0, 2**32)
 
@@ -28,7 +28,7 @@ def random_program(random, count):
 def test_the_relaxation_and_the_search_find_their_optima(seed):
     random = np.random.default_rng(seed)
     origin, spans, effects = random_program(random, 10)
-    shares, best, exact = searched(origin, spans, effects, 1024, Random(random))
+    shares, best, exact = rule_handles.searched(origin, spans, effects, 1024, Random(random))
     limits = LinearConstraint(effects[:, :-1].T, -origin[:-1], spans - origin[:-1])
     relaxed = milp(-effects[:, -1], constraints=limits, bounds=(0, 1))
     if relaxed.success:
@@ -45,7 +45,9 @@ def test_a_narrow_search_does_not_claim_to_be_exact():
     random = np.random.default_rng(0)
     weights = random.integers(1, 1000, 60)
     effects = np.column_stack([-weights, weights + 100.0])
-    _, best, exact = searched([weights.sum() // 2, 0], [np.inf], effects, 4, Random(random))
+    _, best, exact = rule_handles.searched(
+        [weights.sum() // 2, 0], [np.inf], effects, 4, Random(random)
+    )
     assert best @ weights <= weights.sum() // 2
     assert not exact
 
@@ -55,8 +57,10 @@ def test_the_plane_learns_a_linear_cost_from_permutations_alone():
     costs, variables = random.random((6, 6)), Variables([6] * 6, [False] * 6)
     points = np.array([random.permutation(6) for _ in range(100)])
     values = costs[np.arange(6), points].sum(axis=1)
-    assert plane_values(variables, points[:50], values[:50], points) == pytest.approx(values)
-    assert plane_values(variables, points[:50], values[:50] ** 2, points) is None
+    assert rule_handles.plane_values(variables, points[:50], values[:50], points) == pytest.approx(
+        values
+    )
+    assert rule_handles.plane_values(variables, points[:50], values[:50] ** 2, points) is None
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
@@ -70,4 +74,6 @@ def test_the_filter_is_the_diagonal_of_a_kalman_filter(seed, noise):
         means += gain * (change - row @ means)
         doubts += 0.1 * row**2 - gain * row * doubts
     moves = [[i if sign > 0 else ~i for i, sign in enumerate(row) if sign] for row in rows]
-    assert filtered(6, 2.0, 0.1, noise, moves, changes) == pytest.approx(np.c_[means, doubts])
+    assert rule_handles.filtered(6, 2.0, 0.1, noise, moves, changes) == pytest.approx(
+        np.c_[means, doubts]
+    )

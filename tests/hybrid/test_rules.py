@@ -5,11 +5,11 @@ import pickle
 
 import numpy as np
 import pytest
+from compiled import rule_handles
 
 from bism._ext.core.random import Random
 from bism._ext.core.variables import Variables
 from bism._ext.hybrid.rules import Rules
-from bism._ext.hybrid.rules_alone import allowed, drawn, mended, teach
 
 WEIGHTS = np.array([3, 7, 2, 9, 4, 6, 8, 5, 1])
 BITS, VALUES = [2] * 9, [5] * 5
@@ -63,10 +63,12 @@ def test_a_usual_form_is_learned_exactly(name):
     sizes, constraints = FORMS[name]
     points = np.array(list(itertools.product(*map(range, sizes))))
     rules = rules_for(sizes)
-    teach(rules, constraints, np.random.default_rng(0).permutation(points)[:200])
-    assert allowed(rules, points) == truth(constraints, points)
-    assert allowed(pickle.loads(pickle.dumps(rules)), points) == allowed(rules, points)
-    assert all(truth(constraints, [drawn(rules) for _ in range(10)]))
+    rule_handles.teach(rules, constraints, np.random.default_rng(0).permutation(points)[:200])
+    assert rule_handles.allowed(rules, points) == truth(constraints, points)
+    assert rule_handles.allowed(pickle.loads(pickle.dumps(rules)), points) == rule_handles.allowed(
+        rules, points
+    )
+    assert all(truth(constraints, [rule_handles.drawn(rules) for _ in range(10)]))
 
 
 @pytest.mark.parametrize("sizes", [(4, 4), (3, 4), (4, 6), (1, 8)])
@@ -74,16 +76,16 @@ def test_a_limit_is_learned_inside_a_subset(sizes):
     points = np.array(list(itertools.product((0, 1), repeat=9)))
     points = points[(sizes[0] <= points.sum(1)) & (points.sum(1) <= sizes[1])]
     rules, constraints = rules_for(BITS, [(0, 9, *sizes)]), FORMS["a limit"][1]
-    teach(rules, constraints, points[::-1][:20])
-    assert allowed(rules, points) == truth(constraints, points)
-    assert allowed(rules, [[0] * 9, [1] * 9]) == [False, False]
+    rule_handles.teach(rules, constraints, points[::-1][:20])
+    assert rule_handles.allowed(rules, points) == truth(constraints, points)
+    assert rule_handles.allowed(rules, [[0] * 9, [1] * 9]) == [False, False]
 
 
 def test_a_mend_keeps_the_intended_change_and_stays_near():
     rules, base, distances = rules_for([2] * 100), np.eye(10, dtype=int).ravel(), []
-    teach(rules, lambda x: -abs(gaps(x)), [[0] * 100])
+    rule_handles.teach(rules, lambda x: -abs(gaps(x)), [[0] * 100])
     for bit in range(100):
-        point = mended(rules, base ^ (np.arange(100) == bit), base)
+        point = rule_handles.mended(rules, base ^ (np.arange(100) == bit), base)
         assert point[bit] != base[bit]
         assert not gaps(point).any()
         distances.append((point != base).sum())
@@ -92,8 +94,8 @@ def test_a_mend_keeps_the_intended_change_and_stays_near():
 
 def test_a_mend_says_when_the_change_cannot_be_kept():
     rules = rules_for(BITS)
-    teach(rules, lambda x: 8 - x @ WEIGHTS, [[1] * 9])
-    assert mended(rules, WEIGHTS == 9, [0] * 9) is None
+    rule_handles.teach(rules, lambda x: 8 - x @ WEIGHTS, [[1] * 9])
+    assert rule_handles.mended(rules, WEIGHTS == 9, [0] * 9) is None
 
 
 def test_a_rule_that_a_later_point_refutes_is_dropped():
@@ -103,16 +105,18 @@ def test_a_rule_that_a_later_point_refutes_is_dropped():
         return 1 if (x == exception).all() else 10 - x.sum()
 
     rules = rules_for([2] * 30)
-    teach(rules, constraints, [[1] * 30])
-    assert allowed(rules, [exception]) == [False]
-    teach(rules, constraints, [exception])
-    assert allowed(rules, [exception]) == [True]
+    rule_handles.teach(rules, constraints, [[1] * 30])
+    assert rule_handles.allowed(rules, [exception]) == [False]
+    rule_handles.teach(rules, constraints, [exception])
+    assert rule_handles.allowed(rules, [exception]) == [True]
 
 
 def test_probes_are_few_whatever_the_constraint():
     points = np.random.default_rng(0).integers(2, size=(600, 400))
-    assert teach(rules_for([2] * 400), lambda x: 1, points) == 0
-    assert teach(rules_for([2] * 400), lambda x: 10 - x.sum(), points) < 500
-    shapeless = teach(rules_for([2] * 400), lambda x: np.sin(x @ np.arange(400)), points)
+    assert rule_handles.teach(rules_for([2] * 400), lambda x: 1, points) == 0
+    assert rule_handles.teach(rules_for([2] * 400), lambda x: 10 - x.sum(), points) < 500
+    shapeless = rule_handles.teach(
+        rules_for([2] * 400), lambda x: np.sin(x @ np.arange(400)), points
+    )
     assert shapeless < 10 * 400
-    assert teach(rules_for([2] * 5000), lambda x: 10 - x.sum(), [[1] * 5000]) < 1100
+    assert rule_handles.teach(rules_for([2] * 5000), lambda x: 10 - x.sum(), [[1] * 5000]) < 1100
