@@ -28,6 +28,7 @@ cdef int MOST_MISSES = 16  # strings in a row that were rejected or known, befor
 # Near and wide proposals share the strings by their rewards: the recent mean of 1 / rank.
 cdef double FIRST_REWARD = 0.3, MEMORY = 0.95, LEAST_SHARE = 0.05
 cdef double MANY = 40  # variables; with fewer, near proposals reach as far as wide ones
+cdef double THRONG_FAVOUR = 4  # among hundreds, near ones earn rewards by tying with the best
 
 # A model can be sure and wrong. So after STALL evaluations without a clear gain, this share of the
 # strings are single changes that it has no say in.
@@ -116,6 +117,7 @@ cdef class Guide(Part):
 
     cdef Kind draw_kind(self) noexcept:
         cdef double wide = self.rewards[<int>WIDE] * min(1, self.commons.variables.count / MANY)
+        wide *= 1 + THRONG_FAVOUR * self.scout.throng
         wide = max(LEAST_SHARE, min(1 - LEAST_SHARE, wide / (wide + self.rewards[<int>NEAR])))
         if self.beliefs.stall > STALL and self.commons.random.uniform() < BLIND_SHARE:
             return BLIND

@@ -20,6 +20,7 @@ cdef class Scout:
     cdef Variables variables
     cdef Random random
     cdef Beliefs beliefs
+    cdef double throng  # from 0 with a hundred variables to 1 with two hundred
     cdef Vector tried  # a table of the strings' hashes, in which newer ones replace older
     cdef Vector here  # the string whose changes are listed
     cdef Vector listed  # Changes, the best first
@@ -33,7 +34,7 @@ cdef class Scout:
     cdef bint is_new(self, const word* string) noexcept
     cdef Trial near(self)
     cdef Trial wide(self)
-    cdef int draw_gains(self) except -1
+    cdef int draw_gains(self, double caution) except -1
     cdef double thrift(self, Change change, double sparsity) noexcept
     cdef Trial blind(self, Py_ssize_t most)
     cdef Trial shaken(self, Trial base, Py_ssize_t count)

@@ -31,6 +31,10 @@ cdef double FINEST_STEP = 1e-3  # the usual least of those steps, as a share of 
 cdef int MOST_DRAWN = 512  # changes whose gain a wide proposal draws
 cdef int WIDE_DRAWS = 6  # of which it takes the most promising
 cdef double CAUTION = 0.8  # times the deviations: full ones make too many changes at once
+# Among hundreds of variables, such as a compiler's flags, most do nothing, and bold draws are the
+# quickest way to the rest. From THRONG variables to twice as many, their share grows from 0.
+cdef int BOLD_DRAWS = 2
+cdef double BOLD_CAUTION = 1.5, BOLD_SHARE = 0.6, THRONG = 100
 cdef double TIE_BREAK = 1e-9  # values that were never tried all look alike
 
 
@@ -59,6 +63,7 @@ cdef class Scout:
         self.commons, self.beliefs = commons, beliefs
         self.variables, self.random = commons.variables, commons.random
         self.tried, self.here = word_vector(TRIED), word_vector(commons.n_words)
+        self.throng = max(0, min(1, commons.variables.count / THRONG - 1))
         self.listed, self.candidates = word_vector(), word_vector()
 
     cdef int mark(self, const word* string) except -1:
@@ -96,6 +101,7 @@ cdef class Scout:
         This is what finds the few variables that matter among hundreds.
         """
         cdef Py_ssize_t k, _draw
+        cdef bint bold = self.throng and self.random.uniform() < BOLD_SHARE * self.throng
         self.list_changes(self.beliefs.ranked(0).bits, 0)
         self.n_changes, self.n_candidates = min(self.n_changes, MOST_DRAWN), 0
         for k in range(self.n_changes):
@@ -104,14 +110,14 @@ cdef class Scout:
         self.beliefs.forecast(self.candidates.words, self.n_changes, True)
         cdef Vector expected = self.listed.copy()
         self.found, self.promise, self.n_candidates = None, -1, 0
-        for _draw in range(WIDE_DRAWS):
+        for _draw in range(BOLD_DRAWS if bold else WIDE_DRAWS):
             memcpy(self.changes(), expected.words, self.n_changes * sizeof(Change))
-            self.draw_gains()
+            self.draw_gains(BOLD_CAUTION if bold else CAUTION)
         if self.pick(-1) >= 0:
             self.climb(self.found.bits, 1)
         return self.found
 
-    cdef int draw_gains(self) except -1:
+    cdef int draw_gains(self, double caution) except -1:
         """Adds a candidate. The beliefs must hold the variances of the listed changes."""
         cdef Py_ssize_t k
         cdef Belief belief = self.beliefs.members[0]
@@ -123,7 +129,7 @@ cdef class Scout:
             for belief in self.beliefs.members:
                 variance += belief.weight * belief.weight * belief.variances.reals[k]
             changes[k].gain += sqrt(variance) * (
-                CAUTION * normal_quantile((self.random.below(1 << 20) + 0.5) / (1 << 20))
+                caution * normal_quantile((self.random.below(1 << 20) + 0.5) / (1 << 20))
                 + self.thrift(changes[k], sparsity)
             )
         qsort(changes, self.n_changes, sizeof(Change), best_first)
