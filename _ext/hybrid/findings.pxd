@@ -29,6 +29,7 @@ cdef class Findings:
 
     # From the regression.
     cdef bint estimating  # its turn has begun and is not over
+    cdef bint pairs_explain  # most of the function lies in a few interactions, unlike a penalty
     cdef bint stalled  # it explains most of the function, and a hierarchy may be the rest
     cdef Polynomial estimate  # its objectives are in units of its own
     cdef double estimate_error  # the share of their variance that it leaves unexplained

@@ -28,6 +28,7 @@ cdef class Fit:
     cdef readonly Py_ssize_t work
 
     cdef Py_ssize_t n_bytes(self) noexcept
+    cdef bint interacts(self) noexcept
     cdef int begin(self) except -1
     cdef bint run(self, Py_ssize_t work, Workspace workspace) except -1
     cdef void predict(self, Term* term) noexcept

@@ -52,6 +52,18 @@ cdef class Fit:
             2 * self.curve.values.size + terms.items.size + 2 * terms.links.size
         )
 
+    cdef bint interacts(self) noexcept:
+        """Whether interactions, no more firm ones than twice the features, hold most variance."""
+        cdef double share = 0
+        cdef Py_ssize_t i, count = 0
+        cdef Term* term
+        for i in range(self.terms.count):
+            term = self.terms.at(i)
+            if term.firm and term.order > 1:
+                share += term.coefficient * term.coefficient
+                count += 1
+        return share > 0.5 and count < 2 * self.design.n_features
+
     cdef int begin(self) except -1:
         """Starts on the strings that the design has settled."""
         cdef Py_ssize_t i, n = self.design.n_strings

@@ -283,6 +283,7 @@ cdef class Regression(Part):
             self.error < findings.estimate_error / 2 or n_strings >= 2 * findings.estimate_strings
         )):
             self.post()
+        findings.pairs_explain |= self.explained > MOSTLY and fit.interacts()
         findings.stalled |= (
             self.explained > MOSTLY and self.error > RIPPLE
             and n_strings > EXTENSION * self.strings_at_gain

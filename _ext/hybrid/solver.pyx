@@ -39,6 +39,7 @@ cdef enum:
     STRINGS_PER_TIE = 50  # fitted for each near tie that is evaluated
 
 cdef double WORTH_GRAFTING = 0.3  # the most error of an estimate whose pieces are tried
+cdef double FINAL_ERROR = 1e-4  # a closer estimate has the same best string, so earns no new search
 cdef double TIE_WIDTH = 8  # in standard errors of a coefficient: a change moves many of them
 
 
@@ -117,11 +118,15 @@ cdef class Solver(Part):
             if self.annealer.model is self.commons.findings.model:
                 self.annealer.front.offer(trial)
         cdef Findings findings = self.commons.findings
-        if not findings.trusted and finder is not None and finder.role == FITS:
+        if self.error_at_grant > FINAL_ERROR and not findings.trusted and (
+            finder is not None and finder.role == FITS
+        ):
             self.allowance += min(WORK_PER_PROBE, WORK_PER_CHANGE * self.commons.n_changes)
         elif not (findings.trusted or 0 < findings.estimate_error < SETTLED):
             return 0
-        elif self.work > STALLED_AFTER * self.work_at_gain:
+        elif self.work - self.work_at_start > STALLED_AFTER * (
+            self.work_at_gain - self.work_at_start
+        ):
             self.allowance += WORK_WHEN_STALLED * self.effort
         else:
             self.allowance += WORK_PER_STRING * self.effort
@@ -232,7 +237,8 @@ cdef class Solver(Part):
             self.allowance = max(self.allowance, self.work_limit)
             return 0
         self.granted = True
-        if error < self.error_at_grant / 2:
+        self.allowance = max(self.allowance, self.work + WORK_PER_PROBE * n_strings / 2)
+        if max(error, FINAL_ERROR / 2) < self.error_at_grant / 2:
             self.error_at_grant, self.allowance = error, self.work + (
                 GRANT_PER_PROBE * n_strings
                 * min(WORK_PER_PROBE, WORK_PER_CHANGE * commons.n_changes)

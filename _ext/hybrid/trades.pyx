@@ -211,6 +211,8 @@ cdef class Trades(Part):
         cdef Findings findings = self.commons.findings
         if findings.model_leads and (findings.model is None or findings.model.order < 2):
             return 0
+        if findings.pairs_explain:
+            return 0
         if (findings.abandoned or findings.tangled) and self.market.wants_survey(STEEP):
             return OWN_CLAIM
         cdef double cliff = self.cliff()
@@ -220,7 +222,7 @@ cdef class Trades(Part):
 
     cdef double cliff(self) noexcept:
         """1 if there is none, and more the steeper it is. A short survey is no evidence."""
-        if self.market.wants_survey(STEEP):
+        if self.market.wants_survey(STEEP) or self.commons.findings.pairs_explain:
             return 1
         return max(STEEP, min(self.market.steepness(), STEEPEST)) / STEEP
 
