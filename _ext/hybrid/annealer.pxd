@@ -8,6 +8,7 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.changes cimport Changes
 from bism._ext.hybrid.goal cimport Goal
 from bism._ext.hybrid.polynomial cimport Polynomial
+from bism._ext.hybrid.sums cimport Sums
 
 
 @cython.final
@@ -19,12 +20,9 @@ cdef class Annealer:
     cdef Vector free_changes
     cdef Py_ssize_t width, first_objective, n_objectives, work
 
-    # The model, laid out by change: the terms of c are terms[starts[c]:starts[c + 1]].
-    cdef Vector starts, terms
-    # The state. `held` has each variable's change, or UNCHANGED, and slopes[c] is what change c
-    # adds to each output, over the base's value of that variable.
-    cdef Vector held, outputs, slopes
-    cdef Vector lacking, lacking_xor  # by term: how many of its changes are not made, and which
+    cdef Sums sums
+    cdef Vector outputs, slopes  # those of the sums
+    cdef Vector held  # by variable: its change, or UNCHANGED
     cdef Vector n_chosen  # by subset
     cdef Py_ssize_t n_misfits  # subsets of a size that is not allowed
     cdef Vector prices  # by output: an objective's weight, or the price of a violation
@@ -52,7 +50,6 @@ cdef class Annealer:
     cdef bint differs(self, const word* string, Py_ssize_t variable) noexcept
     cdef void hold(self, Py_ssize_t variable, Py_ssize_t change) noexcept
     cdef void toggle(self, Py_ssize_t change) noexcept
-    cdef void shift(self, Py_ssize_t change, int step) noexcept
     cdef double gain(self, Py_ssize_t change) noexcept
     cdef double score(self) noexcept
     cdef bint feasible(self) noexcept

@@ -6,7 +6,6 @@ piece that is better there (Whitley's partition crossover), so gains in separate
 
 cimport cython
 from libc.math cimport INFINITY, fabs, sqrt
-from libc.string cimport memcpy
 
 from bism._ext.core.arithmetic cimport log, pow
 from bism._ext.core.variables cimport Subset, Variables
@@ -23,6 +22,7 @@ cdef double MOST_PRICE_STEP = 0.3, PRICE_STEP_RANGE = 10, HIGHEST_PRICE = 1e100
 cdef enum:
     MOST_FINAL_SWEEPS = 30  # at no temperature; plateaus and prices could keep them going
     # Steps of work: to compare a point with a front, members to a step, and to make a trial.
+    SHIFT_WORK = 2  # to make a change, besides its terms
     LOOK_UP_WORK = 4
     MEMBERS_PER_STEP = 32
     TRIAL_WORK = 20
@@ -37,21 +37,14 @@ for _quantile in range(256):
 cdef class Annealer:
     def __init__(self, Polynomial model, Vector free_changes, Front front, Random random):
         cdef Py_ssize_t i, k, count = model.changes.variables.count, width = model.width
-        cdef Vector terms
         self.model, self.changes, self.free_changes = model, model.changes, free_changes.copy()
         self.front, self.random = front, random
         self.width, self.first_objective = width, model.base.n_cheap
         self.n_objectives = model.base.n_objectives
-        self.starts, self.terms = int_vector(1), int_vector()
-        for terms in model.terms_of:
-            for i in range(terms.size):
-                if not model.is_zero(terms.ints[i]):
-                    self.terms.push(terms.ints[i])
-            self.starts.push(self.terms.size)
-        self.held, self.slopes = int_vector(count), real_vector(self.changes.count * width)
-        self.lacking, self.lacking_xor = int_vector(model.n_terms()), int_vector(model.n_terms())
+        self.sums, self.held = Sums(model), int_vector(count)
+        self.outputs, self.slopes = self.sums.outputs, self.sums.slopes
         self.n_chosen = int_vector(self.changes.variables.n_subsets)
-        self.outputs, self.prices = real_vector(width), real_vector(width)
+        self.prices = real_vector(width)
         self.tolerances, self.point = real_vector(width), real_vector(width)
         self.component, self.former, self.marks = int_vector(), int_vector(count), int_vector(count)
         for k in range(width):
@@ -60,14 +53,7 @@ cdef class Annealer:
             self.tolerances.reals[i % width] += TOLERANCE * fabs(model.coefficients.reals[i])
 
     cdef Py_ssize_t n_bytes(self):
-        cdef Vector vector
-        return sum([
-            vector.capacity * vector.item_size
-            for vector in (
-                self.free_changes, self.starts, self.terms, self.held, self.slopes, self.lacking,
-                self.lacking_xor, self.marks,
-            )
-        ])
+        return self.sums.n_bytes() + sizeof(int) * (self.free_changes.size + 3 * self.held.size)
 
     cdef int begin(self, Goal goal, Py_ssize_t sweeps) except -1:
         """Starts a run, with temperatures and prices scaled to the slopes of a random string."""
@@ -85,7 +71,7 @@ cdef class Annealer:
             if self.random.below(2):
                 self.toggle(self.free_changes.ints[i])
         self.point.zero()
-        for i in range(self.slopes.size):
+        for i in range(self.changes.count * self.width):
             sizes[i % self.width] += fabs(self.slopes.reals[i]) / n_free
         for k in range(self.n_objectives):
             scale += goal.weight(k) * sizes[self.first_objective + k]
@@ -247,10 +233,8 @@ cdef class Annealer:
         return change != self.held.ints[variable] and change != OFF_GRID
 
     cdef int reset(self) except -1:
-        """Goes to the base string, which also clears the drift of the running sums."""
-        cdef Py_ssize_t term, i
-        cdef int* starts = self.model.starts.ints
-        cdef int* members = self.model.members.ints
+        """Goes to the base string."""
+        cdef Py_ssize_t i
         for i in range(self.held.size):
             self.held.ints[i] = UNCHANGED
         for i in range(self.n_chosen.size):
@@ -258,29 +242,17 @@ cdef class Annealer:
                 self.model.base.bits, self.changes.variables.subset(i)
             )
         self.n_misfits = 0
-        self.slopes.zero()
-        self.lacking_xor.zero()
-        memcpy(self.outputs.reals, self.model.base.outputs, 8 * self.width)
-        for term in range(self.lacking.size):
-            self.lacking.ints[term] = starts[term + 1] - starts[term]
-            for i in range(starts[term], starts[term + 1]):
-                self.lacking_xor.ints[term] ^= members[i]
-            if self.lacking.ints[term] == 1:
-                memcpy(
-                    self.slopes.reals + members[starts[term]] * self.width,
-                    self.model.coefficients.reals + term * self.width,
-                    8 * self.width,
-                )
-        self.work += self.lacking.size
+        self.sums.reset()
+        self.work += self.model.n_terms()
         return 0
 
     cdef void hold(self, Py_ssize_t variable, Py_ssize_t change) noexcept:
         if self.n_chosen.size and change != self.held.ints[variable]:
             self.recount(variable)
         if self.held.ints[variable] != UNCHANGED:
-            self.shift(self.held.ints[variable], -1)
+            self.work += SHIFT_WORK + self.sums.shift(self.held.ints[variable], -1)
         if change != UNCHANGED:
-            self.shift(change, 1)
+            self.work += SHIFT_WORK + self.sums.shift(change, 1)
         self.held.ints[variable] = change
 
     cdef void recount(self, Py_ssize_t variable) noexcept:
@@ -297,35 +269,6 @@ cdef class Annealer:
         """Makes the change, or takes it back if it is made."""
         cdef Py_ssize_t variable = self.changes.variable(change)
         self.hold(variable, UNCHANGED if self.held.ints[variable] == change else change)
-
-    cdef void shift(self, Py_ssize_t change, int step) noexcept:
-        """Adds a change to the sums for a step of 1, and takes it out for -1."""
-        cdef Py_ssize_t i, j, k, term, other, others_lacking, width = self.width
-        cdef int* starts = self.model.starts.ints
-        cdef int* members = self.model.members.ints
-        cdef int* lacking = self.lacking.ints
-        cdef int* lacking_xor = self.lacking_xor.ints
-        cdef double* slopes = self.slopes.reals
-        cdef double* coefficients
-        for k in range(width):
-            self.outputs.reals[k] += step * slopes[change * width + k]
-        self.work += self.starts.ints[change + 1] - self.starts.ints[change] + 2
-        for i in range(self.starts.ints[change], self.starts.ints[change + 1]):
-            term = self.terms.ints[i]
-            others_lacking = lacking[term] - (step > 0)
-            lacking[term] -= step
-            lacking_xor[term] ^= change
-            coefficients = self.model.coefficients.reals + term * width
-            # A term is in a change's slope when all its other changes are made.
-            if others_lacking == 1:
-                other = lacking_xor[term] ^ (0 if step > 0 else change)
-                for k in range(width):
-                    slopes[other * width + k] += step * coefficients[k]
-            elif others_lacking == 0:
-                for j in range(starts[term], starts[term + 1]):
-                    if members[j] != change:
-                        for k in range(width):
-                            slopes[members[j] * width + k] += step * coefficients[k]
 
     cdef double gain(self, Py_ssize_t change) noexcept:
         """Of `toggle`."""
