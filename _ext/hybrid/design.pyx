@@ -18,11 +18,11 @@ from bism._ext.popcount cimport active_body, ones_in
 cdef extern from * nogil:
     """
     #include "popcount.h"
-    BISM_WIDEN(sum_column)
-    BISM_WIDEN(add_column)
-    BISM_WIDEN(scale_column)
-    BISM_WIDEN(sum_products)
-    BISM_WIDEN(add_products)
+    BISM_WIDEN_512(sum_column)
+    BISM_WIDEN_512(add_column)
+    BISM_WIDEN_512(scale_column)
+    BISM_WIDEN_512(sum_products)
+    BISM_WIDEN_512(add_products)
     """
     void sum_column_wide(int body, void* job)
     void add_column_wide(int body, void* job)
