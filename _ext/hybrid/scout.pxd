@@ -27,6 +27,7 @@ cdef class Scout:
     cdef Py_ssize_t n_changes
     cdef Vector candidates  # strings
     cdef Py_ssize_t n_candidates
+    cdef Trial best  # the best evaluation under the current goal
     cdef Trial found  # the most promising string so far
     cdef double promise
 
@@ -40,6 +41,7 @@ cdef class Scout:
     cdef Trial shaken(self, Trial base, Py_ssize_t count)
     cdef int climb(self, const word* start, Py_ssize_t steps) except -1
     cdef Py_ssize_t pick(self, double least) except -2
+    cdef double promise_of(self, Py_ssize_t candidate) noexcept
     cdef int list_changes(self, const word* string, double optimism) except -1
     cdef int list_change(self, Py_ssize_t i, word value, double optimism) except -1
     cdef int shortlist(self) except -1

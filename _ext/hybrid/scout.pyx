@@ -35,6 +35,7 @@ cdef double CAUTION = 0.8  # times the deviations: full ones make too many chang
 # quickest way to the rest. From THRONG variables to twice as many, their share grows from 0.
 cdef int BOLD_DRAWS = 2
 cdef double BOLD_CAUTION = 1.5, BOLD_SHARE = 0.6, THRONG = 100
+cdef double ITEM_DISCOUNT = 0.7  # of a promise, for each item more, or useless items pile up
 cdef double TIE_BREAK = 1e-9  # values that were never tried all look alike
 
 
@@ -90,8 +91,8 @@ cdef class Scout:
         else:
             start = beliefs.ranked(self.random.below(LEADERS))
             start = self.shaken(start, 1 + self.random.below(SHAKE))
-        self.found, self.promise = None, -1
-        self.climb(beliefs.ranked(0).bits, STEPS)
+        self.found, self.promise, self.best = None, -1, beliefs.ranked(0)
+        self.climb(self.best.bits, STEPS)
         self.climb(start.bits, SECOND_STEPS)
         return self.found
 
@@ -102,7 +103,8 @@ cdef class Scout:
         """
         cdef Py_ssize_t k, _draw
         cdef bint bold = self.throng and self.random.uniform() < BOLD_SHARE * self.throng
-        self.list_changes(self.beliefs.ranked(0).bits, 0)
+        self.best = self.beliefs.ranked(0)
+        self.list_changes(self.best.bits, 0)
         self.n_changes, self.n_candidates = min(self.n_changes, MOST_DRAWN), 0
         for k in range(self.n_changes):
             self.variables.put(self.draft(), self.changes()[k].variable, self.changes()[k].value)
@@ -180,7 +182,7 @@ cdef class Scout:
             best = self.pick(promise)
             if best < 0:
                 break
-            start, promise = self.candidate(best), self.beliefs.promise(best)
+            start, promise = self.candidate(best), self.promise_of(best)
         return 0
 
     cdef Py_ssize_t pick(self, double least) except -2:
@@ -189,12 +191,19 @@ cdef class Scout:
         cdef double promise
         self.beliefs.forecast(self.candidates.words, self.n_candidates, False)
         for k in range(self.n_candidates):
-            promise = self.beliefs.promise(k)
+            promise = self.promise_of(k)
             if promise > least:
                 best, least = k, promise
         if best >= 0 and least > self.promise:
             self.found, self.promise = new_trial(self.candidate(best), self.variables.n_bits), least
         return best
+
+    cdef double promise_of(self, Py_ssize_t candidate) noexcept:
+        cdef Py_ssize_t k, growth = 0
+        for k in range(self.variables.n_subsets):
+            growth += self.variables.chosen(self.candidate(candidate), self.variables.subset(k))
+            growth -= self.variables.chosen(self.best.bits, self.variables.subset(k))
+        return self.beliefs.promise(candidate) * pow(ITEM_DISCOUNT, growth)
 
     cdef int list_changes(self, const word* string, double optimism) except -1:
         cdef Py_ssize_t i, k

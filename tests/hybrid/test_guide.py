@@ -134,3 +134,15 @@ def test_it_hands_over_and_its_models_stay_small():
         result = bism.maximize(problem, 100, target=100, costly=True, max_evaluations=2600, seed=1)
     assert result.fitness == 100
     assert max(build.peak_bytes for build in builds if build.kind == "gaussian") < 3e6
+
+
+def test_a_subset_takes_what_helps_and_few_items_that_cost_less_than_the_roughness():
+    def function(items):
+        roughness = np.sin(1e3 * weights(60)[items].sum())
+        return sum(item < 20 for item in items) + 0.1 * roughness - 0.03 * len(items)
+
+    items = bism.maximize(
+        function, bism.Subset(range(60), range(1, 61)), max_evaluations=150, seed=1
+    ).x
+    assert items[:20] == list(range(20))
+    assert len(items) <= 30
