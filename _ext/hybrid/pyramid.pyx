@@ -156,6 +156,8 @@ cdef class Pyramid(Part):
         """The table of signs, if the problem that gave this trial can use one."""
         if self.commons.noisy or not self.commons.variables.plain:
             return None
+        if self.commons.findings.checked:  # the solver climbs a known polynomial far faster
+            return None
         if self.signs is None and trial.n_objectives == trial.n_outputs == 1:
             self.signs = Signs(trial.n_bits)
         return self.signs

@@ -24,6 +24,7 @@ cdef class Surrogate(Part):
     cdef list refutations  # outcomes that the model got wrong, from elsewhere
     cdef double weight  # of a random probe
     cdef Py_ssize_t streak, broad_streak  # right probes in a row at the most weight; over all bits
+    cdef Py_ssize_t n_checks  # of other parts' strings, since the last that failed
     cdef bint trusted
 
     cdef Job start_probe(self)

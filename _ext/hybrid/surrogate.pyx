@@ -25,7 +25,9 @@ cdef enum:
     HITS_IN_BLOCKS = 12  # overlapping terms give runs of right guesses too, but shorter ones
     FLUKES = 4  # faint terms or wrong guesses that say nothing yet
     STREAK_TO_TRUST = 24
-    TERMS_PER_CHECK = 300
+    TERMS_PER_CHECK = 300  # about a microsecond
+    CHECKS_PER_THINNING = 200
+    MOST_THINNING = 16
     # Passes' worth of probes at first, on blocks, if few terms seem left, and at most.
     FIRST_TURN = 4
     BLOCKS_TURN = 12
@@ -339,19 +341,23 @@ cdef class Surrogate(Part):
         if self.trusted and comparable(trial, self.model) and self.model.misses(trial):
             self.refutations.append(trial)
             self.streak //= 2
-            self.broad_streak, self.trusted = 0, False
+            self.broad_streak, self.n_checks, self.trusted = 0, 0, False
             self.post()
         return 0
 
     cdef int observe(self, Trial trial, Part finder, bint record) except -1:
-        """Checks records, predictions, and as many others as a microsecond or two each pays for."""
+        """Checks records, predictions, and a share of the others that falls as they pass."""
         if self.commons.noisy and not self.abandoned:
             self.abandoned = True
             self.post()
         if self.abandoned or not self.trusted or finder is self:
             return 0
+        cdef Py_ssize_t rarity = (1 + self.model.n_terms() // TERMS_PER_CHECK) * min(
+            1 + self.n_checks // CHECKS_PER_THINNING, MOST_THINNING
+        )
         if record or (finder is not None and (finder.role == PREDICTS or (
-            trial.is_news() and trial.key % (1 + self.model.n_terms() // TERMS_PER_CHECK) == 0
+            trial.is_news() and trial.key % rarity == 0
         ))):
+            self.n_checks += 1
             self.check(trial)
         return 0
