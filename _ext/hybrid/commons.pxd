@@ -6,10 +6,10 @@ from bism._ext.core.vector cimport Vector
 from bism._ext.engine.front cimport Front
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.changes cimport Changes
+from bism._ext.hybrid.constraints.rules cimport Rules
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.goal cimport Goal
-from bism._ext.hybrid.rules cimport Rules
-from bism._ext.hybrid.slopes cimport Slopes
+from bism._ext.hybrid.trading.slopes cimport Slopes
 from bism._ext.workspace cimport Workspace
 
 

@@ -1,7 +1,7 @@
 cimport cython
 
 from bism._ext.core.vector cimport Vector
-from bism._ext.hybrid.polynomial cimport Polynomial
+from bism._ext.hybrid.polynomials.polynomial cimport Polynomial
 
 # Errors of an estimate: one that is worth a full search, and one that is only the floats' rounding.
 cdef double SETTLED, EXACT

@@ -8,12 +8,12 @@ cimport cython
 
 from bism._ext.core.variables cimport Variables
 from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.beliefs cimport Beliefs
-from bism._ext.hybrid.census cimport Census
 from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.constraints.scatter cimport scatter
+from bism._ext.hybrid.guiding.beliefs cimport Beliefs
+from bism._ext.hybrid.guiding.census cimport Census
+from bism._ext.hybrid.guiding.scout cimport Scout
 from bism._ext.hybrid.part cimport LEADING, URGENT, Job, Part
-from bism._ext.hybrid.scatter cimport scatter
-from bism._ext.hybrid.scout cimport Scout
 
 cdef enum Kind:
     NEAR, WIDE, BLIND

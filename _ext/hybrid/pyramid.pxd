@@ -1,8 +1,8 @@
 cimport cython
 
 from bism._ext.engine.trial cimport Trial
+from bism._ext.hybrid.climbing.signs cimport Signs
 from bism._ext.hybrid.part cimport Part
-from bism._ext.hybrid.signs cimport Signs
 
 
 @cython.final

@@ -4,12 +4,12 @@ cimport cython
 
 from bism._ext.core.bits cimport word
 from bism._ext.core.vector cimport Vector
+from bism._ext.hybrid.climbing.descent cimport Descent
+from bism._ext.hybrid.climbing.linkage_tree cimport linkage_masks
+from bism._ext.hybrid.climbing.neighbours cimport Resolve
 from bism._ext.hybrid.commons cimport Commons
-from bism._ext.hybrid.descent cimport Descent
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.goal cimport Goal
-from bism._ext.hybrid.linkage_tree cimport linkage_masks
-from bism._ext.hybrid.neighbours cimport Resolve
 from bism._ext.hybrid.part cimport Job
 
 cdef enum:

@@ -13,12 +13,12 @@ from bism._ext.core.variables cimport Variables
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.commons cimport Commons
-from bism._ext.hybrid.design cimport Design
-from bism._ext.hybrid.estimate cimport polynomial_of
 from bism._ext.hybrid.findings cimport EXACT, SETTLED, Findings
-from bism._ext.hybrid.fit cimport PROMISING, Fit
-from bism._ext.hybrid.hunt cimport comparable
 from bism._ext.hybrid.part cimport FITS, LEADING, PREDICTS, Job, Part
+from bism._ext.hybrid.polynomials.design cimport Design
+from bism._ext.hybrid.polynomials.estimate cimport polynomial_of
+from bism._ext.hybrid.polynomials.fit cimport PROMISING, Fit
+from bism._ext.hybrid.polynomials.hunt cimport comparable
 from bism._ext.popcount cimport hamming_distances
 from bism._ext.workspace cimport Workspace
 

@@ -8,9 +8,9 @@ from bism._ext.core.vector cimport Vector, int_vector, real_vector
 from bism._ext.engine.search cimport Search
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.commons cimport Commons
+from bism._ext.hybrid.constraints.recoding cimport Recoding, recoding_for
 from bism._ext.hybrid.findings cimport Findings
 from bism._ext.hybrid.part cimport FITS, LEADING, URGENT, Job, Part
-from bism._ext.hybrid.recoding cimport Recoding, recoding_for
 
 from bism.measuring import ModelBuild, report
 

@@ -1,10 +1,10 @@
 cimport cython
 
 from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.annealer cimport Annealer
 from bism._ext.hybrid.part cimport Part
-from bism._ext.hybrid.planner cimport Planner
-from bism._ext.hybrid.polynomial cimport Polynomial
+from bism._ext.hybrid.planning.planner cimport Planner
+from bism._ext.hybrid.polynomials.annealer cimport Annealer
+from bism._ext.hybrid.polynomials.polynomial cimport Polynomial
 
 
 @cython.final

@@ -2,10 +2,10 @@ cimport cython
 
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.guesses cimport Guesses
-from bism._ext.hybrid.hunt cimport Hunt
 from bism._ext.hybrid.part cimport Job, Part
-from bism._ext.hybrid.polynomial cimport Polynomial
+from bism._ext.hybrid.polynomials.guesses cimport Guesses
+from bism._ext.hybrid.polynomials.hunt cimport Hunt
+from bism._ext.hybrid.polynomials.polynomial cimport Polynomial
 
 
 @cython.final

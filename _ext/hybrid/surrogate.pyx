@@ -12,9 +12,9 @@ from bism._ext.core.vector cimport counting, int_vector
 from bism._ext.hybrid.changes cimport Changes
 from bism._ext.hybrid.commons cimport Commons
 from bism._ext.hybrid.findings cimport SETTLED, Findings
-from bism._ext.hybrid.guesses cimport MOST_TERMS, SWEPT
-from bism._ext.hybrid.hunt cimport CAUGHT, TOO_DEEP, Hunt, comparable
 from bism._ext.hybrid.part cimport FITS, LEADING, PREDICTS
+from bism._ext.hybrid.polynomials.guesses cimport MOST_TERMS, SWEPT
+from bism._ext.hybrid.polynomials.hunt cimport CAUGHT, TOO_DEEP, Hunt, comparable
 
 cdef enum:
     # In a sum of small terms, random triples are seldom terms. After a curve, nearly all are.

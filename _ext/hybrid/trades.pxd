@@ -1,11 +1,11 @@
 cimport cython
 
 from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.exchanges cimport Exchanges
 from bism._ext.hybrid.goal cimport Goal
-from bism._ext.hybrid.market cimport Market
 from bism._ext.hybrid.part cimport Job, Part
-from bism._ext.hybrid.worths cimport Worths
+from bism._ext.hybrid.trading.exchanges cimport Exchanges
+from bism._ext.hybrid.trading.market cimport Market
+from bism._ext.hybrid.trading.worths cimport Worths
 
 
 @cython.final

@@ -11,12 +11,12 @@ from bism._ext.core.arithmetic cimport log
 from bism._ext.core.bits cimport flip_bit, get_bit
 from bism._ext.core.vector cimport Vector, int_vector
 from bism._ext.hybrid.commons cimport Commons
-from bism._ext.hybrid.exchanges cimport Kind
+from bism._ext.hybrid.constraints.scatter cimport scatter
 from bism._ext.hybrid.findings cimport Findings
-from bism._ext.hybrid.hunt cimport flipped
-from bism._ext.hybrid.kalman cimport signed_flips
 from bism._ext.hybrid.part cimport LEADING
-from bism._ext.hybrid.scatter cimport scatter
+from bism._ext.hybrid.polynomials.hunt cimport flipped
+from bism._ext.hybrid.trading.exchanges cimport Kind
+from bism._ext.hybrid.trading.kalman cimport signed_flips
 
 cdef enum:
     MOST_REFUSALS = 2

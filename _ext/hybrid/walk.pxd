@@ -3,11 +3,11 @@ cimport cython
 from bism._ext.core.vector cimport Vector
 from bism._ext.engine.trial cimport Trial
 from bism._ext.hybrid.bisection cimport Bisection
+from bism._ext.hybrid.climbing.hope cimport Hope
+from bism._ext.hybrid.climbing.plateau cimport Plateau
+from bism._ext.hybrid.climbing.prospects cimport Prospects
 from bism._ext.hybrid.goal cimport Goal
-from bism._ext.hybrid.hope cimport Hope
 from bism._ext.hybrid.part cimport Job, Part
-from bism._ext.hybrid.plateau cimport Plateau
-from bism._ext.hybrid.prospects cimport Prospects
 
 cdef enum Kind:
     DRAW  # a random first point

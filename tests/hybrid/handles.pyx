@@ -6,20 +6,20 @@ from bism._ext.core.variables cimport Variables
 from bism._ext.core.vector cimport Vector, counting, int_vector
 from bism._ext.engine.front cimport Front
 from bism._ext.engine.trial cimport Trial, new_trial
-from bism._ext.hybrid.annealer cimport Annealer
 from bism._ext.hybrid.changes cimport Changes
+from bism._ext.hybrid.climbing.hope cimport Hope
+from bism._ext.hybrid.climbing.linkage_tree cimport linkage_masks
+from bism._ext.hybrid.climbing.prospects cimport Prospects
+from bism._ext.hybrid.climbing.signs cimport Signs
 from bism._ext.hybrid.commons cimport Commons
-from bism._ext.hybrid.design cimport Design
-from bism._ext.hybrid.estimate cimport polynomial_of
-from bism._ext.hybrid.fit cimport Fit
 from bism._ext.hybrid.goal cimport Goal
-from bism._ext.hybrid.hope cimport Hope
-from bism._ext.hybrid.hunt cimport Hunt
-from bism._ext.hybrid.linkage_tree cimport linkage_masks
-from bism._ext.hybrid.polynomial cimport Polynomial
-from bism._ext.hybrid.prospects cimport Prospects
-from bism._ext.hybrid.signs cimport Signs
-from bism._ext.hybrid.terms cimport Term
+from bism._ext.hybrid.polynomials.annealer cimport Annealer
+from bism._ext.hybrid.polynomials.design cimport Design
+from bism._ext.hybrid.polynomials.estimate cimport polynomial_of
+from bism._ext.hybrid.polynomials.fit cimport Fit
+from bism._ext.hybrid.polynomials.hunt cimport Hunt
+from bism._ext.hybrid.polynomials.polynomial cimport Polynomial
+from bism._ext.hybrid.polynomials.terms cimport Term
 from bism._ext.workspace cimport Workspace
 
 import numpy as np

@@ -8,13 +8,13 @@ from bism._ext.core.variables cimport Variables
 from bism._ext.core.vector cimport Vector, int_vector, real_vector
 from bism._ext.engine.front cimport Front
 from bism._ext.engine.trial cimport Trial, new_trial, trials_from
-from bism._ext.hybrid.core_search cimport CoreSearch
+from bism._ext.hybrid.constraints.rows cimport Slots
+from bism._ext.hybrid.constraints.rules cimport Rules
 from bism._ext.hybrid.goal cimport Goal
-from bism._ext.hybrid.kalman cimport Kalman
-from bism._ext.hybrid.plane cimport Plane
-from bism._ext.hybrid.program cimport Program
-from bism._ext.hybrid.rows cimport Slots
-from bism._ext.hybrid.rules cimport Rules
+from bism._ext.hybrid.planning.core_search cimport CoreSearch
+from bism._ext.hybrid.planning.plane cimport Plane
+from bism._ext.hybrid.planning.program cimport Program
+from bism._ext.hybrid.trading.kalman cimport Kalman
 
 import numpy as np
 

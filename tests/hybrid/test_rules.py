@@ -9,7 +9,7 @@ from compiled import rule_handles
 
 from bism._ext.core.random import Random
 from bism._ext.core.variables import Variables
-from bism._ext.hybrid.rules import Rules
+from bism._ext.hybrid.constraints.rules import Rules
 
 WEIGHTS = np.array([3, 7, 2, 9, 4, 6, 8, 5, 1])
 BITS, VALUES = [2] * 9, [5] * 5

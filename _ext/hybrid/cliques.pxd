@@ -1,6 +1,0 @@
-from bism._ext.core.vector cimport Vector
-from bism._ext.hybrid.rows cimport Rows
-
-
-cdef list cliques_of(Vector pairs, Py_ssize_t count)
-cdef Rows condensed(Rows rows)

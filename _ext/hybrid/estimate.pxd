@@ -1,5 +1,0 @@
-from bism._ext.engine.trial cimport Trial
-from bism._ext.hybrid.polynomial cimport Polynomial
-
-
-cdef Polynomial polynomial_of(list fits, Trial near)

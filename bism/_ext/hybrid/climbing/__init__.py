@@ -1,0 +1,1 @@
+"""What the walk and the pyramid learn."""

@@ -1,0 +1,1 @@
+"""The guide's beliefs, and its search of them."""

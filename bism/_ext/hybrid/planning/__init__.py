@@ -1,0 +1,1 @@
+"""The search of linear models under constraints."""

@@ -1,0 +1,1 @@
+"""The polynomial, the ways to learn it, and the annealer."""

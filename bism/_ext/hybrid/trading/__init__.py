@@ -1,0 +1,1 @@
+"""What each variable is worth next to a limit."""
