@@ -53,11 +53,12 @@ def seconds(function: Any, n_bits: int, budget: float, **options: Any) -> float:
 
 
 def threads(scale: float) -> None:
-    for n_bits in (40, 200):
-        one = seconds(Sleeper(), n_bits, 2000 * scale)
+    for n_bits, costly in [(40, False), (200, False), (40, True), (200, True)]:
+        one = seconds(Sleeper(), n_bits, 2000 * scale, costly=costly)
         with ThreadPoolExecutor(8) as executor:
-            eight = seconds(Sleeper(), n_bits, 2000 * scale, executor=executor)
-        print(f"| 8 threads against one, {n_bits} bits | {one / eight:.2f}x | at least 6x |")
+            eight = seconds(Sleeper(), n_bits, 2000 * scale, executor=executor, costly=costly)
+        case = f"{n_bits} bits, {costly=}"
+        print(f"| 8 threads against one, {case} | {one / eight:.2f}x | at least 6x |")
 
 
 def busy(scale: float) -> None:

@@ -28,7 +28,7 @@ cdef enum:
 # The normal priors on the parameters' logarithms, for d variables.
 cdef double DECAY_TIMES_D = 3, DECAY_SPREAD = 1.5
 cdef double JOINT_CENTRE = 0, JOINT_SPREAD = 1.5
-cdef double ADDITIVE_TIMES_D = 2, ADDITIVE_SPREAD = 2
+cdef double ADDITIVE_TIMES_D = 5, ADDITIVE_SPREAD = 2
 cdef double NOISE_CENTRE = -4.5, NOISY_CENTRE = -2, NOISE_SPREAD = 2
 cdef double CROWDING_CENTRE = -2, CROWDING_SPREAD = 2.5
 cdef double WEIGHT_SPREAD = 1.1

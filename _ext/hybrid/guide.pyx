@@ -33,7 +33,7 @@ cdef double THRONG_FAVOUR = 4  # among hundreds, near ones earn rewards by tying
 # A model can be sure and wrong. So after STALL evaluations without a clear gain, this share of the
 # strings are single changes that it has no say in.
 cdef int STALL = 15
-cdef double BLIND_SHARE = 0.17
+cdef double BLIND_SHARE = 0.12
 
 
 @cython.final

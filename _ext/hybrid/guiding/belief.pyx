@@ -11,11 +11,11 @@ from bism._ext.engine.trial cimport Trial
 from bism._ext.gaussian.warp cimport N_WARPS, STRAIGHT, USUAL, warp
 
 cdef int TRAINING_STEPS = 4  # of each training, which goes on from the last
-cdef double FAILURE_BLUR = 0.3  # the variance of the value that stands in for a failure's
+cdef double FAILURE_BLUR = 0.5  # the variance of the value that stands in for a failure's
 
 # The log likelihood by which another warp must beat the usual one. A search loses more by a few
 # very bad values than their likelihood shows, so the straight warp must also win on each value.
-cdef double WARP_DOUBT = 4, STRAIGHT_DOUBT = 0.05
+cdef double WARP_DOUBT = 2.5, STRAIGHT_DOUBT = 0.05
 
 
 @cython.final

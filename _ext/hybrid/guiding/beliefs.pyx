@@ -15,7 +15,7 @@ from time import perf_counter
 
 cdef int LEAST_KEPT = 140, MOST_KEPT = 280  # evaluations; between them, one more a single change
 cdef double ELITE = 0.6  # the share that is kept for being best; the rest keep the view wide
-cdef int GROWTH = 5, MOST_GROWTH = 40  # training is due after a fifth more evaluations, or 40
+cdef int GROWTH = 6, MOST_GROWTH = 40  # training is due after a sixth more evaluations, or 40
 cdef int MOST_PENDING = 32  # that the models know of; older ones are only kept from being repeated
 cdef double MISFIT_MEMORY = 20  # evaluations
 cdef double OFTEN = 0.4  # the share of failures that earns a model; until then a bad value does

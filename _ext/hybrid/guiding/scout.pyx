@@ -17,14 +17,14 @@ cdef enum:
     SWAPPED = 2  # the best changes to 1 and to 0, which are also tried in pairs
 
 cdef int SINGLES = 15  # the changes that look best, which alone get an exact forecast
-cdef double OPTIMISM = 3  # the most deviations that count towards looking best
+cdef double OPTIMISM = 4  # the most deviations that count towards looking best
 cdef int LONGEST_PREFIX = 8  # the best 2, 4, ... changes are also tried together
 cdef int PARTNERS = 32  # the changes that are tried with one that the rules forbid alone
 cdef int TRIES = 8  # for each new string that is wanted
-cdef int STEPS = 1, SECOND_STEPS = 3  # of the two climbs; longer ones find no better strings
+cdef int STEPS = 1, SECOND_STEPS = 2  # of the two climbs; longer ones find no better strings
 cdef int LEADERS = 5  # the best trials, one of which is shaken for the second climb
 cdef int SHAKE = 3  # the most changes of that shake
-cdef double FAR = 0.4  # the share of second climbs that start from a random point instead
+cdef double FAR = 0.5  # the share of second climbs that start from a random point instead
 cdef int SAMPLED = 10  # values of a variable that has too many to try all
 cdef int ANYWHERE = 3  # of those; along an ordered one, the rest are steps of every scale
 cdef double FINEST_STEP = 1e-3  # the usual least of those steps, as a share of the range
