@@ -75,7 +75,7 @@ def overhead(scale: float) -> None:
 
     def stretch(**options: Any) -> float:
         sleeper = Sleeper()
-        return seconds(sleeper, 200, 1000 * scale, **options) / sum(sleeper.spans)
+        return seconds(sleeper, 200, 1000 * scale, costly=False, **options) / sum(sleeper.spans)
 
     with TemporaryDirectory() as folder:
         added = median(stretch(checkpoint=Path(folder, f"{i}.db")) / stretch() for i in range(3))

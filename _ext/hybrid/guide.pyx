@@ -146,4 +146,6 @@ cdef class Guide(Part):
                     if variables.get(other.bits, i) == variables.get(trial.bits, i):
                         variables.put(trial.bits, i, commons.random.bits() % variables.size(i))
                         break
-        return trial if commons.rules.mend(trial.bits, NULL, commons.random) else allowed
+        if commons.rules.mend(trial.bits, NULL, commons.random) and self.scout.is_new(trial.bits):
+            return trial
+        return allowed  # a repeat would leave a worker idle

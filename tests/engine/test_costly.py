@@ -51,9 +51,17 @@ def test_a_raised_budget_keeps_the_choice():
 def test_a_costly_run_has_a_point_out_for_each_worker(workers):
     together = threading.Barrier(workers, timeout=20)
     with ThreadPoolExecutor(workers) as executor:
-        optimizer = bism.Hybrid(20, direction="maximize", executor=executor, noisy=False)
+        optimizer = bism.Hybrid(20, direction="maximize", executor=executor, noisy=False, seed=1)
         optimizer.run(lambda x: together.wait() + traps(x), max_evaluations=workers, costly=True)
         assert len(optimizer.ask()) == workers
+
+
+def test_the_first_points_of_a_costly_run_differ():
+    for seed in range(100):
+        assert (
+            len(bism.Hybrid(20, direction="maximize", seed=seed, costly=True, batch_size=6).ask())
+            == 6
+        )
 
 
 def test_batch_size_makes_costly_runs_equal_on_any_workers():

@@ -63,7 +63,8 @@ def test_vectorized_functions_and_constraints():
 
 
 @pytest.mark.parametrize("where", ["workers", "executor"])
-def test_workers_get_points_and_counting_bits(where):
+def test_workers_get_points_and_counting_bits(where, monkeypatch):
+    monkeypatch.setattr(score, "__module__", "__main__")  # workers cannot import this file
     with ThreadPoolExecutor(2) as pool:
         options = {"workers": 1} if where == "workers" else {"executor": pool}
         result = bism.maximize(score, SPACE, target=BEST, seed=1, **options)
