@@ -14,7 +14,7 @@ from bism._ext.gaussian.process cimport standardize
 cdef double[N_WARPS] KNEES = [1, 1e9, 0, 0, 0]
 cdef double[N_WARPS] LENGTHS = [1, 1, 2, 0.4, 0.08]
 cdef double FAILURE_QUANTILE = 0.25  # bad enough to steer away, and not so bad as to be a cliff
-cdef double LONGEST_SHORTFALL = 1e100  # its square is still finite
+cdef double LONGEST_SHORTFALL = 1e3  # even the logarithm of a longer one would dwarf the others
 
 
 cdef int ascending(const void* a, const void* b) noexcept nogil:

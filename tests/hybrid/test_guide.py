@@ -120,10 +120,11 @@ def test_points_that_are_out_together_differ_and_are_guided():
 
 
 @pytest.mark.parametrize("extreme", [np.inf, 1e308, 1e-320])
-def test_extreme_values_do_not_blind_it(extreme):
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_extreme_values_do_not_blind_it(seed, extreme):
     w = weights(20)
     result = bism.maximize(
-        lambda x: -extreme if x[:3].all() else x @ w + 10, 20, max_evaluations=150, seed=1
+        lambda x: -extreme if x[:3].all() else x @ w + 10, 20, max_evaluations=150, seed=seed
     )
     assert result.fitness >= 10 + 0.95 * w[w > 0].sum()
 
